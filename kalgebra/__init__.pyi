@@ -1,0 +1,9 @@
+from .errors import CertificateError as CertificateError
+from .errors import DataError as DataError
+from .errors import DomainError as DomainError
+from .errors import FeatureMapError as FeatureMapError
+from .errors import FormulaError as FormulaError
+from .errors import InvalidKernelError as InvalidKernelError
+from .errors import KalgebraError as KalgebraError
+from .errors import LimitError as LimitError
+from .errors import ParameterError as ParameterError

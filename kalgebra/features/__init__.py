@@ -1,0 +1,1 @@
+"""Exact, series, Fourier, Mercer and low-rank feature maps."""

@@ -1,0 +1,1 @@
+"""`Kernel`, the closure operations and the catalogue."""

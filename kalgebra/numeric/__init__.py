@@ -1,0 +1,1 @@
+"""A formula on arrays: plain NumPy, compiled tiles and rigorous balls."""

@@ -1,0 +1,1 @@
+"""The dual QP solver and the kernel expansion, on arrays alone."""

@@ -1,0 +1,1 @@
+"""Formulas: nodes, domains, signs and ranges, scalar functions, parser and printers."""

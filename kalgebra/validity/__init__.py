@@ -1,0 +1,1 @@
+"""Proofs, counterexamples and certificates."""
