@@ -7,3 +7,4 @@ from .errors import InvalidKernelError as InvalidKernelError
 from .errors import KalgebraError as KalgebraError
 from .errors import LimitError as LimitError
 from .errors import ParameterError as ParameterError
+from .validity.gram import check_gram as check_gram
