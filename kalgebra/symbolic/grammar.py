@@ -1,0 +1,66 @@
+"""Tokens to a syntax tree."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any
+
+import lark
+
+from kalgebra.errors import FormulaError
+from kalgebra.symbolic.lexer import Lexer, pointing
+
+# Juxtaposition stays flat inside `product`, so that its ambiguous uses can be refused with a suggestion.
+_GRAMMAR = """
+start: sum (WHERE binding (COMMA binding)*)?
+binding: (NAME | LETTER) EQUALS sum
+sum: term ((PLUS | MINUS) term)*
+term: (PLUS | MINUS)* (big | product)
+big: BIG term
+product: factor (factor | _operator (PLUS | MINUS)* factor | TRANSPOSE (TIMES | CDOT)? factor)* (_operator? big)?
+_operator: TIMES | OVER | CDOT | AT
+factor: operand (POWER exponent POSITIVE_PART?)?
+exponent: (PLUS | MINUS)? factor
+?operand: atom | operand INDEX -> index | operand POSITIVE_PART -> positive_part
+?atom: NUMBER -> number | NAME -> name | LETTER -> name | MATRIX -> matrix | group
+    | ANGLE_OPEN sum COMMA sum ANGLE_CLOSE -> angle
+    | NORM_OPEN sum NORM_CLOSE -> norm
+    | ABS_OPEN sum ABS_CLOSE -> absolute
+    | FRAC atom atom -> fraction
+    | ROOT atom -> root
+    | FUNCTION (POWER order)? atom -> call
+?order: NUMBER -> number | group
+group: OPEN sum (COMMA sum)* CLOSE | BRACE_OPEN sum BRACE_CLOSE
+%declare NUMBER NAME LETTER MATRIX FUNCTION PLUS MINUS TIMES OVER CDOT AT TRANSPOSE POWER INDEX POSITIVE_PART FRAC ROOT
+%declare OPEN CLOSE BRACE_OPEN BRACE_CLOSE ANGLE_OPEN ANGLE_CLOSE NORM_OPEN NORM_CLOSE ABS_OPEN ABS_CLOSE
+%declare BIG COMMA WHERE EQUALS
+"""
+_HINTS = {
+    "COMMA": "A comma only separates arguments. Write decimals with a point, as in 0.5.",
+    "EQUALS": "Give only the right-hand side. For a parameter's value, end with: where gamma = 0.5.",
+}
+
+
+class _Tokens(lark.lexer.Lexer):
+    def __init__(self, configuration: Any) -> None:
+        pass
+
+    def lex(self, text: str) -> Any:  # type: ignore[override]
+        return iter(Lexer(text).read())
+
+
+@cache
+def _parser() -> lark.Lark:
+    return lark.Lark(_GRAMMAR, parser="lalr", lexer=_Tokens)
+
+
+def syntax_tree(text: str) -> lark.Tree[lark.Token]:
+    try:
+        return _parser().parse(text)
+    except lark.UnexpectedToken as error:
+        token = error.token
+        if token.type == "$END":
+            message = "The formula ends too early." if text.strip() else "The formula is empty."
+            raise FormulaError(pointing(text, len(text), message)) from None
+        message = _HINTS.get(token.type, "A number, a name or an opening bracket should come here.")
+        raise FormulaError(pointing(text, token.start_pos or 0, message)) from None
