@@ -7,6 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from kalgebra.errors import DomainError
+from kalgebra.symbolic.domains import Ball, Domain, Interval
+
 Box = Sequence[tuple[float, float]]
 
 
@@ -29,3 +32,37 @@ def nodes_per_axis(total: int, dim: int) -> int:
     """The largest n with n^dim ≤ total."""
     n = round(total ** (1 / dim))
     return n if n**dim <= total else n - 1
+
+
+def bounding_box(domain: Domain, box: Box | None = None) -> list[tuple[float, float]]:
+    """The sides of `box`, checked to lie in the domain; without one, those of a domain that is a bounded box.
+
+    A single pair (low, high) serves for every axis.
+    """
+    if not all(isinstance(constraint.region, Interval) for constraint in domain.constraints) and box is None:
+        raise DomainError(f"Quadrature needs an interval or a box, and {domain} is none. Give box=[(low, high), ...].")
+    if box is None:
+        if domain.dim is None or not domain.interval().is_bounded:
+            raise DomainError(
+                f"Quadrature needs a bounded box of fixed dimension, and {domain} is none. "
+                'Give the kernel a domain such as "[0,1]^2", or give box=[(low, high), ...].'
+            )
+        return [(float(side.low), float(side.high)) for side in map(domain.interval, range(domain.dim))]
+    try:
+        sides = np.array(box, dtype=np.float64)
+    except (TypeError, ValueError):
+        sides = np.empty(0)
+    if sides.shape == (2,):
+        sides = np.tile(sides, (domain.min_dim, 1))
+    if sides.ndim != 2 or sides.shape[1] != 2 or not (np.isfinite(sides).all() and (sides[:, 0] < sides[:, 1]).all()):
+        raise DomainError(f"A box is a list of finite pairs (low, high) with low < high, not {box!r}.")
+    domain = domain.with_dim(len(sides))
+    for constraint in domain.constraints:
+        region, chosen = constraint.region, sides[list(constraint.columns or range(len(sides)))]
+        if isinstance(region, Interval):
+            inside = float(region.low) <= chosen.min() and chosen.max() <= float(region.high)
+        else:
+            inside = isinstance(region, Ball) and (chosen**2).max(axis=1).sum() <= 1
+        if not inside:
+            raise DomainError(f"The box {sides.tolist()} does not lie in the kernel's domain {domain}.")
+    return [(low, high) for low, high in sides.tolist()]
