@@ -19,7 +19,7 @@ term: (PLUS | MINUS)* (big | product)
 big: BIG term
 product: factor (factor | _operator (PLUS | MINUS)* factor | TRANSPOSE (TIMES | CDOT)? factor)* (_operator? big)?
 _operator: TIMES | OVER | CDOT | AT
-factor: operand (POWER exponent POSITIVE_PART?)?
+factor: operand (POWER exponent)?
 exponent: (PLUS | MINUS)? factor
 ?operand: atom | operand INDEX -> index | operand POSITIVE_PART -> positive_part
 ?atom: NUMBER -> number | NAME -> name | LETTER -> name | MATRIX -> matrix | group

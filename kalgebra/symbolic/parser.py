@@ -188,10 +188,14 @@ class _Builder:
         return [self.visit(node)]
 
     def factor(self, operand: Node, *rest: Any) -> sp.Expr:
-        base = self.visit(operand)
-        if len(rest) == 3:
-            base = building.apply(FUNCTIONS["max"], sp.S.Zero, base)
-        return self.power(base, self.visit(rest[1])) if rest else base
+        if not rest:
+            return self.visit(operand)
+        raised = rest[1].children[-1].children
+        if raised[0].data == "positive_part":
+            # In (1-r)^2_+ the subscript belongs to the base.
+            raised[0], mark = raised[0].children
+            operand = Tree("positive_part", [operand, mark])
+        return self.power(self.visit(operand), self.visit(rest[1]))
 
     def exponent(self, *children: Any) -> sp.Expr:
         value = self.visit(children[-1])
