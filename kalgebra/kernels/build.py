@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +21,7 @@ from kalgebra.symbolic.objects import Same
 
 
 def kernel(formula: str | sp.Expr | float | Kernel, domain: str | Domain | None = None, **params: Value) -> Kernel:
-    """K(x, y) from a formula, as text or SymPy, with values for its parameters.
+    """K(x, y) from a formula (text, SymPy or a catalogue name), with values for its parameters.
 
     The default domain is R^d: every dimension at once. A formula that uses x and y as scalars is on R.
 
@@ -29,6 +31,11 @@ def kernel(formula: str | sp.Expr | float | Kernel, domain: str | Domain | None 
     stated = None if domain is None else parse_domain(domain)
     if isinstance(formula, Kernel):
         return (formula if stated is None else formula.restricted(stated)).subs(params)
+    if isinstance(formula, str) and len(formula) > 2 and formula.strip().isidentifier():
+        from kalgebra.kernels.catalogue import CATALOGUE
+
+        if make := CATALOGUE.get(formula.strip()):
+            return _from_catalogue(make, stated, params)
     tree, parameters = leaf(formula, None if stated is None else stated.dim == 1)
     names = {p.name for p in parameters if p.value is None} - params.keys()
     if isinstance(formula, str):
@@ -36,6 +43,13 @@ def kernel(formula: str | sp.Expr | float | Kernel, domain: str | Domain | None 
     if stated is None and tree.flat == Same(x, y):
         stated = parse_domain("labels")
     return assemble(tree, stated, parameters).subs(params)
+
+
+def _from_catalogue(make: Callable[..., Kernel], domain: Domain | None, params: Mapping[str, Value]) -> Kernel:
+    accepted = inspect.signature(make).parameters
+    arguments = {name: value for name, value in params.items() if name in accepted}
+    made = make(**arguments) if domain is None else make(domain=domain, **arguments)
+    return made.subs({name: value for name, value in params.items() if name not in accepted})
 
 
 def _refuse_other_letters(expr: sp.Expr, free: set[str]) -> None:

@@ -55,7 +55,9 @@ def align(kernels: Sequence[Kernel]) -> Sequence[Kernel]:
         raise DomainError(f"One kernel reads the columns {list(names)} by name. Name the other's too, with .on([...]).")
     position = {name: i for i, name in enumerate(names)}
     return [
-        k if k.domain.names in (None, names) else _placed(k, [position[n] for n in k.domain.names or ()], len(names), names)
+        k
+        if k.domain.names in (None, names)
+        else _placed(k, [position[n] for n in k.domain.names or ()], len(names), names)
         for k in kernels
     ]
 

@@ -33,7 +33,9 @@ def matvec(kernel: Kernel, X: Any, Y: Any, w: Any) -> NDArray[Any]:
     right = left if right is None else right
     weights = as_floats(w, "w")
     if weights.ndim not in (1, 2) or len(weights) != len(right):
-        raise DataError(f"w has shape {weights.shape}, but needs one entry, or one row, for each of {len(right)} points.")
+        raise DataError(
+            f"w has shape {weights.shape}, but needs one entry, or one row, for each of {len(right)} points."
+        )
     return kernel.evaluator().matvec(left, right, weights)
 
 

@@ -29,7 +29,9 @@ def fitted_domain(tree: Construction, stated: Domain | None) -> Domain:
     if stated is not None and least > (stated.dim or least):
         raise DomainError(f"The formula uses x[{least - 1}], but {stated} has no such column. They are counted from 0.")
     if scalars and least > 1:
-        raise FormulaError("The formula treats x both as a scalar and as a vector. Write x[0], or reduce with sum(...).")
+        raise FormulaError(
+            "The formula treats x both as a scalar and as a vector. Write x[0], or reduce with sum(...)."
+        )
     domain = (stated or Domain()) & Domain(1 if scalars else None, (), least)
     for node in sorted(expr.atoms(ObjectComparison), key=to_text):
         domain = _with_objects(domain, node, stated)

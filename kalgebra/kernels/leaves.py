@@ -50,7 +50,9 @@ def leaf(source: Any, scalars: bool | None = None) -> Leaf:
 
 
 def unknown_parameter(name: str, known: Sequence[str]) -> ParameterError:
-    listed = f"Its parameters are {', '.join(known)}." if known else "It has none; to make one, use a name in its formula."
+    listed = (
+        f"Its parameters are {', '.join(known)}." if known else "It has none; to make one, use a name in its formula."
+    )
     return ParameterError(f"The kernel has no parameter {name}. {listed}")
 
 

@@ -59,7 +59,9 @@ def as_points(X: Any, domain: Domain) -> NDArray[Any]:
     if points.ndim < 2:
         points = points.reshape((1, -1) if points.size == domain.dim else (-1, 1))
     if points.ndim > 2:
-        raise DataError(f"The data has shape {points.shape}. Give one row for each point, as with X.reshape(len(X), -1).")
+        raise DataError(
+            f"The data has shape {points.shape}. Give one row for each point, as with X.reshape(len(X), -1)."
+        )
     check_width(points.shape[1], domain)
     check_inside(points, domain)
     return points
@@ -81,7 +83,9 @@ def check_inside(points: NDArray[np.float64], domain: Domain) -> None:
         if outside is not None and outside.any():
             row = int(np.argmax(outside))
             shown = np.array2string(points[row], threshold=8, separator=", ")
-            raise DomainError(f"Row {row}, {shown}, is outside the domain {domain}. Rescale the data, or widen the domain.")
+            raise DomainError(
+                f"Row {row}, {shown}, is outside the domain {domain}. Rescale the data, or widen the domain."
+            )
 
 
 def _outside(block: NDArray[np.float64], constraint: Constraint) -> NDArray[np.bool_] | None:

@@ -165,7 +165,9 @@ class Domain:
 
     def _as_intersection(self) -> str:
         whole = [_factor_text(c.region, self.dim) for c in self.constraints if c.columns is None]
-        parts = [f"{_factor_text(c.region, len(c.columns))} on {list(c.columns)}" for c in self.constraints if c.columns]
+        parts = [
+            f"{_factor_text(c.region, len(c.columns))} on {list(c.columns)}" for c in self.constraints if c.columns
+        ]
         return " & ".join([*(whole or [_factor_text(REALS, self.dim)]), *parts])
 
 

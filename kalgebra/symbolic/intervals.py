@@ -57,7 +57,9 @@ class Interval:
 
         if self == REALS:
             return "R"
-        return f"{'(' if self.left_open else '['}{to_text(self.low)},{to_text(self.high)}{')' if self.right_open else ']'}"
+        return (
+            f"{'(' if self.left_open else '['}{to_text(self.low)},{to_text(self.high)}{')' if self.right_open else ']'}"
+        )
 
 
 REALS = Interval()

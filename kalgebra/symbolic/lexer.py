@@ -277,7 +277,10 @@ _RULES: list[tuple[re.Pattern[str], Callable[[Lexer, re.Match[str]], None]]] = [
         (r"ord\s*=\s*(\d+)", Lexer.norm_order),
         (r"((?:(?:np|numpy|jnp|torch|math|scipy|special|linalg|sympy|sp|ka)\.)+)(\w+)", Lexer.qualified),
         (r"[A-Za-z](?:[A-Za-z0-9]|_(?=[A-Za-z0-9]))*", Lexer.name),
-        (rf"\^\s*(?:{_FONT}\s*)?(?:\{{\s*(?:{_FONT}\s*\{{?\s*)?(?:T|\\top|\\intercal)\s*\}}{{1,2}}?)(?!\}})", Lexer.transpose),
+        (
+            rf"\^\s*(?:{_FONT}\s*)?(?:\{{\s*(?:{_FONT}\s*\{{?\s*)?(?:T|\\top|\\intercal)\s*\}}{{1,2}}?)(?!\}})",
+            Lexer.transpose,
+        ),
         (r"\^\s*(?:T(?![a-wz0-9_])|\\top|\\intercal|⊤)|[ᵀ⊤]|\.T\b(?:\s*@|\.dot\b)?", Lexer.transpose),
         (r"\.dot\b", Lexer.method),
         (r"['′’]|\^\\prime|\^\{\\prime\}", Lexer.prime),

@@ -10,7 +10,7 @@ import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, ClassVar
 
 import sympy as sp
@@ -253,7 +253,7 @@ def diagonal(expr: sp.Expr) -> sp.Expr:
 def _rewrite(expr: sp.Expr, width: int, change: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
     """Apply `change` to each scalar node, innermost first, and give `d` the value `width`."""
 
-    @lru_cache(maxsize=None)
+    @cache
     def visit(node: sp.Basic) -> sp.Basic:
         if node == d:
             return sp.Integer(width)

@@ -20,8 +20,22 @@ from kalgebra.symbolic.ambiguity import misread_name, misread_product
 from kalgebra.symbolic.functions import FUNCTIONS
 from kalgebra.symbolic.grammar import syntax_tree
 from kalgebra.symbolic.lexer import pointing
-from kalgebra.symbolic.nodes import Point, Product, Reduction, Total, at_column, bare_points, d, exact, is_vector
-from kalgebra.symbolic.nodes import parameter, replace_bare, too_many_digits, x, y
+from kalgebra.symbolic.nodes import (
+    Point,
+    Product,
+    Reduction,
+    Total,
+    at_column,
+    bare_points,
+    d,
+    exact,
+    is_vector,
+    parameter,
+    replace_bare,
+    too_many_digits,
+    x,
+    y,
+)
 from kalgebra.symbolic.objects import COMPARISONS, Matching, Pivots
 from kalgebra.symbolic.requirements import POWER, Defined, guard, requirements
 from kalgebra.symbolic.spellings import SHORTHANDS, VECTOR_FUNCTIONS
@@ -146,7 +160,9 @@ class _Builder:
                     factors.append(sp.S.NegativeOne)
                 elif child.type != "PLUS":
                     operator = child.type
-                    pairing = operator if operator in ("CDOT", "AT", "TRANSPOSE") and pairing != "TRANSPOSE" else pairing
+                    pairing = (
+                        operator if operator in ("CDOT", "AT", "TRANSPOSE") and pairing != "TRANSPOSE" else pairing
+                    )
                 continue
             parts = self.parts(child)
             if operator == "OVER":

@@ -23,7 +23,8 @@ Printed = tuple[str, int]
 _RAISED = str.maketrans({plain: raised for raised, plain in SUPERSCRIPTS.items()})
 _LOWERED = str.maketrans({plain: lowered for lowered, plain in SUBSCRIPTS.items()})
 _LATEX_ESCAPES = str.maketrans(
-    {c: "\\" + c for c in "#$%&_{}"} | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    {c: "\\" + c for c in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 )
 
 
@@ -193,7 +194,9 @@ class _Text:
         if isinstance(expr, Pivots):
             return self.pivots(expr)
         constants = {sp.E: "e", sp.pi: "pi", sp.oo: "inf", -sp.oo: "-inf"}
-        return self.symbol(constants.get(expr) or expr.name) if expr.is_Symbol or expr in constants else self.other(expr)
+        return (
+            self.symbol(constants.get(expr) or expr.name) if expr.is_Symbol or expr in constants else self.other(expr)
+        )
 
     def component(self, name: str, index: int) -> str:
         return f"{name}[{index}]"
@@ -304,7 +307,11 @@ class _Latex(_Text):
         return f"{name}_{{{index}}}"
 
     def point(self, name: str) -> str:
-        return f"{{{super().point(name)}}}_i" if self.indexed and self.columns else super().point(name) + "_i" * self.indexed
+        return (
+            f"{{{super().point(name)}}}_i"
+            if self.indexed and self.columns
+            else super().point(name) + "_i" * self.indexed
+        )
 
     def pivots(self, pivots: Pivots) -> str:
         return rf"\text{{{len(pivots.rows)} pivots}}"

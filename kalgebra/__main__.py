@@ -1,0 +1,5 @@
+"""`python -m kalgebra`."""
+
+from kalgebra.cli.main import main
+
+main()
