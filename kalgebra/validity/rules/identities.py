@@ -1,0 +1,86 @@
+"""Identities that give a formula another shape, which the search tries when the rules for its own shape fail."""
+
+from __future__ import annotations
+
+import sympy
+from sympy import Expr
+
+from kalgebra.symbolic.domains import Sphere
+from kalgebra.symbolic.nodes import Total, swap, x, y
+from kalgebra.validity.algebra import collected, expanded, factored
+from kalgebra.validity.claims import Claim, Step, Steps
+from kalgebra.validity.normalise import normalise
+from kalgebra.validity.registry import rule
+from kalgebra.validity.shapes import is_coupled, is_finite, size
+
+_LARGEST = 600
+
+
+def _restated(goal: Claim, *forms: Expr) -> Steps:
+    for form in dict.fromkeys(normalise(form, goal) for form in forms if form != goal.expr and is_finite(form)):
+        if form != goal.expr:
+            yield Step([goal.same(form)])
+
+
+@rule(
+    "expansion",
+    "pd cpd",
+    order=85,
+    group="base",
+    name="Expanding and factoring",
+    french=("Développement et factorisation", "On peut développer une formule, la factoriser ou regrouper ses termes."),
+)
+def expansion(goal: Claim) -> Steps:
+    """A formula may be expanded, factored, or have its terms collected."""
+    if size(goal.expr) <= _LARGEST:
+        yield from _restated(goal, expanded(goal.expr), factored(goal.expr), collected(goal.expr))
+
+
+def _half_angles(expr: Expr) -> Expr:
+    def is_square(node: Expr) -> bool:
+        return node.is_Pow and node.base.func in (sympy.sin, sympy.cos) and node.exp.is_even and node.exp.is_positive
+
+    def doubled(node: Expr) -> Expr:
+        sign = 1 if node.base.func == sympy.cos else -1
+        return ((1 + sign * sympy.cos(2 * node.base.args[0])) / 2) ** (node.exp / 2)
+
+    return expr.replace(lambda node: is_square(node) and is_coupled(node), doubled)
+
+
+def _without_extremes(expr: Expr) -> Expr:
+    def is_pair(node: Expr) -> bool:
+        return isinstance(node, sympy.Min | sympy.Max) and len(node.args) == 2 and swap(node.args[0]) == node.args[1]
+
+    def by_distance(node: Expr) -> Expr:
+        a, b = node.args
+        return (a + b + (1 if isinstance(node, sympy.Max) else -1) * sympy.Abs(a - b)) / 2
+
+    return expr.replace(is_pair, by_distance)
+
+
+@rule(
+    "identities",
+    "pd cpd",
+    order=80,
+    group="base",
+    name="Standard identities",
+    french=(
+        "Identités usuelles",
+        "2·sin²u = 1 − cos 2u ; 2·cos²u = 1 + cos 2u ; 2·min(a, b) = a + b − |a − b| ; 2·max(a, b) = a + b + |a − b| ; "
+        "et sur la sphère unité ‖x − y‖² = 2 − 2⟨x, y⟩.",
+    ),
+)
+def identities(goal: Claim) -> Steps:
+    """2·sin²u = 1 − cos 2u; 2·cos²u = 1 + cos 2u; 2·min(a, b) = a + b − |a − b|; 2·max(a, b) = a + b + |a − b|; and on
+    the unit sphere ‖x − y‖² = 2 − 2⟨x, y⟩.
+    """
+    expr = goal.expr
+    if size(expr) > _LARGEST:
+        return
+    forms = [_half_angles(expr)]
+    if not isinstance(expr.as_coeff_Mul()[1], sympy.Min | sympy.Max):
+        forms.append(_without_extremes(expr))
+    if any(isinstance(c.region, Sphere) and c.columns is None for c in goal.domain.constraints):
+        squared, inner = Total((x - y) ** 2), Total(x * y)
+        forms += [expr.xreplace({squared: 2 - 2 * inner}), expr.xreplace({inner: 1 - squared / 2})]
+    yield from _restated(goal, *forms)

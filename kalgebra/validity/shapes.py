@@ -1,0 +1,213 @@
+"""Reading the shape of a formula: what depends on x and on y, and what it is a function of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import sympy
+from sympy import Add, Basic, Expr, Mul, S
+
+from kalgebra.symbolic.functions import function_of
+from kalgebra.symbolic.nodes import Scalar, diagonal, swap, x, y
+from kalgebra.validity.claims import Variable, s, t
+
+CACHE = 1 << 14
+BOTH = frozenset([x, y])
+
+
+@lru_cache(maxsize=4 * CACHE)
+def variables(expr: Basic) -> frozenset[Basic]:
+    """Which of x, y and the profile variables occur in expr."""
+    if expr.is_Symbol:
+        return frozenset([expr] if expr in BOTH or isinstance(expr, Variable) else [])
+    return frozenset().union(*map(variables, expr.args))
+
+
+@lru_cache(maxsize=4 * CACHE)
+def size(expr: Basic) -> int:
+    """The number of nodes."""
+    return 1 + sum(map(size, expr.args))
+
+
+@lru_cache(maxsize=4 * CACHE)
+def is_continuous(expr: Basic) -> bool:
+    """Whether expr is built from operations that are continuous wherever they are defined."""
+    function = function_of(expr)
+    if (function and not function.continuous) or (expr.is_Pow and expr.base.is_zero):
+        return False
+    return all(map(is_continuous, expr.args))
+
+
+def is_analytic(profile: Expr) -> bool:
+    """Whether a profile, where defined, is continuous and has SymPy's derivative except at isolated points."""
+    corners = profile.atoms(sympy.Abs, sympy.Min, sympy.Max)
+    return is_continuous(profile) and all(map(is_constant, corners))
+
+
+def is_constant(expr: Basic) -> bool:
+    return not variables(expr)
+
+
+def is_coupled(expr: Basic) -> bool:
+    """Whether expr involves both x and y."""
+    return variables(expr) >= BOTH
+
+
+def is_finite(expr: Expr) -> bool:
+    """Whether a substitution has left no trace of a division by zero or of a complex value."""
+    return not expr.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, S.ImaginaryUnit, sympy.AccumBounds)
+
+
+def on_diagonal(expr: Expr) -> Expr | None:
+    """K(x, x), or None if it exists only as a limit."""
+    try:
+        value = diagonal(expr)
+    except (ValueError, TypeError):  # Min and Max refuse the NaN of a removable singularity.
+        return None
+    return value if is_finite(value) else None
+
+
+def terms(expr: Expr) -> tuple[Expr, ...]:
+    return Add.make_args(expr)
+
+
+def factors(expr: Expr) -> list[Expr]:
+    """The factors of expr, with exp(a + b) read as exp(a)·exp(b)."""
+    return [
+        part
+        for factor in Mul.make_args(expr)
+        for part in ([sympy.exp(term) for term in terms(factor.exp)] if isinstance(factor, sympy.exp) else [factor])
+    ]
+
+
+def split_constant(expr: Expr) -> tuple[Expr, Expr]:
+    """(c, K) with expr = c·K, where no factor of K is constant."""
+    constant, rest = sympy.sift(Mul.make_args(expr), is_constant, binary=True)
+    return (Mul(*constant), Mul(*rest)) if constant else (S.One, expr)
+
+
+def coefficients(expr: Expr) -> dict[Expr, Expr]:
+    """The constant that multiplies each term; the constant term is listed under 1."""
+    table: dict[Expr, Expr] = {}
+    for term in terms(expr):
+        constant, rest = split_constant(term)
+        table[rest] = table.get(rest, S.Zero) + constant
+    return table
+
+
+def by_side(parts: tuple[Expr, ...] | list[Expr]) -> tuple[list[Expr], list[Expr], list[Expr], list[Expr]]:
+    """The parts that are constant, in x alone, in y alone, and in both."""
+    groups = sympy.sift(parts, lambda part: variables(part) & BOTH)
+    return groups[frozenset()], groups[frozenset([x])], groups[frozenset([y])], groups[BOTH]
+
+
+def difference(expr: Expr) -> Expr | None:
+    """g, if expr is g(x) − g(y)."""
+    constant, rest = split_constant(expr)
+    fixed, left, right, coupled = by_side(terms(rest))
+    if fixed or coupled or not left or swap(Add(*left)) != -Add(*right):
+        return None
+    return constant * Add(*left)
+
+
+def summand(expr: Expr) -> Expr | None:
+    """g, if expr is g(x) + g(y)."""
+    constant, rest = split_constant(expr)
+    fixed, left, right, coupled = by_side(terms(rest))
+    if coupled or not left or swap(Add(*left)) != Add(*right):
+        return None
+    return constant * (Add(*left) + Add(*fixed) / 2)
+
+
+def ratio(multiple: Expr, unit: Expr) -> Expr | None:
+    """multiple/unit, if that is a constant and divides by no parameter that could vanish."""
+    quotient = multiple / unit
+    poles = (factor for factor in Mul.make_args(quotient) if factor.is_Pow and not factor.exp.is_nonnegative)
+    if is_constant(quotient) and all(pole.is_number or multiple.has(pole) for pole in poles):
+        return quotient
+    return None
+
+
+def _within_sum(node: Expr, inner: Expr) -> tuple[Expr, Expr] | None:
+    """(c, rest) with node = c·inner + rest, where rest has none of the variable terms of the sum `inner`."""
+    have, wanted = coefficients(node), coefficients(inner)
+    keys = [key for key in wanted if key != 1]
+    if not all(key in have for key in keys):
+        return None
+    factor = ratio(have[keys[0]], wanted[keys[0]])
+    if factor is None or any(have[key] != factor * wanted[key] for key in keys):
+        return None
+    return factor, Add(*(c * key for key, c in have.items() if key not in keys)) - factor * wanted.get(S.One, 0)
+
+
+def _within_product(node: Expr, inner: Expr) -> tuple[Expr, Expr] | None:
+    """(n, rest) with node = innerⁿ·rest for a whole number n. A fractional one would lose signs."""
+    have = dict(factor.as_base_exp() for factor in Mul.make_args(node))
+    constant, inner = split_constant(inner)
+    wanted = dict(factor.as_base_exp() for factor in Mul.make_args(inner))
+    if constant != 1 or len(have) < len(Mul.make_args(node)) or len(wanted) < len(Mul.make_args(inner)):
+        return None
+    powers = {have.get(base, S.Zero) / exponent for base, exponent in wanted.items()}
+    power = powers.pop()
+    if powers or not power.is_Integer or power == 0:
+        return None
+    return power, Mul(*(base**exponent for base, exponent in have.items() if base not in wanted))
+
+
+def substitute(expr: Expr, inner: Expr, value: Expr) -> Expr:
+    """Put `value` for `inner`, also where SymPy has merged `inner` into a larger sum or product."""
+    needed = variables(inner)
+
+    def visit(node: Expr) -> Expr:
+        if node == inner:
+            return value
+        if not needed <= variables(node) or not node.args or isinstance(node, Scalar):
+            return node
+        if inner.is_Add and node.is_Add and (found := _within_sum(node, inner)):
+            return found[0] * value + visit(found[1])
+        multiplicative = inner.is_Mul or inner.is_Pow or isinstance(inner, sympy.exp)
+        if multiplicative and not node.is_Add and (found := _within_product(node, inner)):
+            return value ** found[0] * visit(found[1])
+        return node.func(*map(visit, node.args))
+
+    return visit(expr)
+
+
+def _inner_parts(expr: Expr) -> Iterator[Expr]:
+    """What expr could be a function of, outermost first. It must lie on every branch, so one branch is enough."""
+    needed = variables(expr)
+    node = expr
+    while True:
+        yield node
+        changing = [arg for arg in node.args if not is_constant(arg)]
+        if node.is_Mul:
+            yield Mul(*changing)
+        elif node.is_Add:
+            total = Add(*changing).as_content_primitive()[1] if len(changing) > 1 else changing[0]
+            yield -total if total.is_Add and all(term.could_extract_minus_sign() for term in total.args) else total
+        deeper = [arg for arg in changing if variables(arg) == needed]
+        if not deeper or isinstance(node, Scalar):
+            return
+        node = max(deeper, key=size)
+
+
+@lru_cache(maxsize=CACHE)
+def profiles(expr: Expr) -> tuple[tuple[Expr, Expr], ...]:
+    """The pairs (f, inner) with expr = f(inner), innermost first. f is written in `s`, and may be `s` itself."""
+    found = []
+    if not is_constant(expr):
+        for inner in dict.fromkeys(_inner_parts(expr)):
+            profile = substitute(expr, inner, s)
+            if variables(profile) == {s}:
+                found.append((profile, inner))
+    return tuple(reversed(found))
+
+
+def even_profiles(expr: Expr) -> Iterator[tuple[Expr, Expr]]:
+    """The same, but an even function of an antisymmetric u is given as a function of u²."""
+    for profile, inner in profiles(expr):
+        if on_diagonal(inner) != 0 or swap(inner) != -inner:
+            yield profile, inner
+        elif is_continuous(profile) and profile.xreplace({s: -s}) == profile:
+            yield profile.xreplace({s: sympy.sqrt(t)}).xreplace({t: s}), inner**2
