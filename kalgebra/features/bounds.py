@@ -1,0 +1,81 @@
+"""Proved upper bounds on the part of a domain where ‖x‖ ≤ radius."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+
+import sympy as sp
+from flint import arb, ctx
+from sympy import S
+
+from kalgebra.errors import DomainError
+from kalgebra.features.closure import Factorisation
+from kalgebra.kernels.kernel import Kernel
+from kalgebra.numeric.balls import enclose
+from kalgebra.symbolic.domains import Ball, Constraint, Domain, Interval, Sphere
+from kalgebra.symbolic.functions import function_of
+from kalgebra.symbolic.monomials import Monomial
+from kalgebra.symbolic.nodes import Component, x
+from kalgebra.symbolic.ranges import range_of
+
+
+def ball(number: sp.Expr) -> arb:
+    """An enclosure of an exact number, at the working precision."""
+    return arb(enclose(number, [0], [0], ctx.prec))
+
+
+def domain_radius(domain: Domain) -> sp.Expr:
+    """A bound on ‖x‖ over the domain; ∞ if there is none."""
+    covered: set[int] = set()
+    square = S.Zero
+    for constraint in domain.constraints:
+        if isinstance(constraint.region, Ball | Sphere):
+            covered.update(constraint.columns or range(domain.min_dim))
+            square += 1
+    sides = (domain.interval(column) for column in range(domain.min_dim) if column not in covered)
+    return sp.sqrt(square + sp.Add(*(max(abs(side.low), abs(side.high)) ** 2 for side in sides)))
+
+
+def supremum(expr: sp.Expr, kernel: Kernel, radius: sp.Expr) -> sp.Expr:
+    """An upper bound on a function of x."""
+    if expr.is_number:
+        return expr
+    try:
+        box = kernel.domain & Domain(None, (Constraint(Interval(-radius, radius)),))
+    except DomainError:
+        raise DomainError(
+            f"No point of {kernel.domain} lies within radius {float(radius):g}. Raise the radius."
+        ) from None
+    bounds = [range_of(expr, box).high]
+    # The open ball bounds the closed one for a continuous function, if that is defined on all of it.
+    functions = [function_of(node) for node in expr.atoms(sp.Function)]
+    is_entire = all(f and f.continuous and not f.requires(*[x] * (f.arity or 2)) for f in functions)
+    if is_entire and all(node.exp.is_Integer and node.exp > 0 for node in expr.atoms(sp.Pow)):
+        bounds.append(range_of(expr.xreplace({x: radius * x}), Domain(kernel.domain.dim, (Constraint(Ball()),))).high)
+    return sp.Min(*bounds)
+
+
+def largest_diagonal(found: Factorisation, diagonal: sp.Expr | None, kernel: Kernel, radius: sp.Expr) -> sp.Expr:
+    """A bound on P(x, x), for a PD kernel P such that P − K and P + K are PD. Give `diagonal` if P = ±K will do.
+
+    The monomials of degree n, weighted by the roots of their multinomial coefficients, have length ‖x‖ⁿ. In that basis,
+    the sums of the rows of |M| make a diagonal matrix that dominates M, by Gershgorin's theorem.
+    """
+    separation = found.separation
+    groups, weights = {}, {}
+    for index in separation.matrix:
+        function = separation.functions[index]
+        exponents = [n for atom, n in function if isinstance(separation.atoms[atom], Component)]
+        other = tuple(pair for pair in function if not isinstance(separation.atoms[pair[0]], Component))
+        groups[index] = other, sum(exponents)
+        weights[index] = sp.Integer(math.factorial(sum(exponents)) // math.prod(map(math.factorial, exponents)))
+    largest: dict[tuple[Monomial, int], sp.Expr] = defaultdict(lambda: S.Zero)
+    for i, row in separation.matrix.items():
+        total = sp.Add(*(abs(value) / sp.sqrt(weights[i] * weights[j]) for j, value in row.items()))
+        largest[groups[i]] = max(largest[groups[i]], total)
+    bound = S.Zero
+    for (other, degree), total in largest.items():
+        factor = sp.Mul(*(separation.atoms[atom] ** (2 * n) for atom, n in other))
+        bound += total * radius ** (2 * degree) * supremum(factor, kernel, radius)
+    return bound if diagonal is None else sp.Min(bound, supremum(diagonal, kernel, radius))

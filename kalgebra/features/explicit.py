@@ -1,0 +1,274 @@
+"""A finite feature map whose features are formulas."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property, cmp_to_key
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy as sp
+from sympy import S
+
+from kalgebra import limits
+from kalgebra.errors import FeatureMapError, LimitError
+from kalgebra.features.closure import WORK, Asymmetric, Factorisation, factorise
+from kalgebra.features.counting import CEILING, count, most_terms
+from kalgebra.features.maps import FeatureMap, Step, count_text, free_ranges
+from kalgebra.kernels.evaluation import float_values
+from kalgebra.kernels.kernel import Kernel
+from kalgebra.kernels.tree import Construction
+from kalgebra.symbolic.congruence import squares
+from kalgebra.symbolic.monomials import Budget, TooLarge
+from kalgebra.symbolic.nodes import Component, swap, x
+from kalgebra.symbolic.printing import to_latex, to_text, to_unicode
+from kalgebra.symbolic.separable import FAILURES, separate
+
+if TYPE_CHECKING:
+    from kalgebra.features.evaluation import Program
+
+# A map with more terms than this is counted first, and built only when its features are asked for.
+EAGER_TERMS = 10_000
+APPROXIMATIONS = "Use low_rank_features(k, X), or fourier_features(k) if the kernel is stationary."
+
+
+class Indefinite(FeatureMapError):
+    """A finite-rank kernel has a negative pivot."""
+
+
+class ExplicitMap(FeatureMap):
+    """K(x, y) = φ(x)ᵀQφ(y) with the fewest features, each a formula in x.
+
+    Attributes:
+        source: the construction that φ represents exactly: the kernel's own, or its truncated series.
+        conditional: whether Q may have one negative direction, as a CPD kernel needs.
+    """
+
+    order: int | None = None
+    radius: float = np.inf
+
+    def __init__(
+        self, kernel: Kernel, source: Construction | None = None, conditional: bool = False, rank: int | None = None
+    ) -> None:
+        self.kernel, self.source, self.conditional = kernel, kernel.tree if source is None else source, conditional
+        self._terms = most_terms(self._target, kernel.domain.min_dim)
+        self._rank = rank if rank or self._terms <= EAGER_TERMS else count(self._target, kernel)
+        self.dim = self._rank if self._rank and self._rank > EAGER_TERMS else len(self.factorisation.squares)
+
+    @property
+    def _target(self) -> sp.Expr:
+        return self.kernel.bind(self.source.flat)
+
+    @property
+    def error_bound(self) -> float:
+        """A bound on |K(x, y) − φ(x)ᵀφ(y)| for ‖x‖, ‖y‖ ≤ `radius`, in exact arithmetic."""
+        return 0.0
+
+    @property
+    def is_too_large(self) -> bool:
+        return bool(self.dim > limits.FEATURE_DIMENSION)
+
+    @cached_property
+    def factorisation(self) -> Factorisation:
+        rank = self._rank or 0
+        if rank > limits.FEATURE_DIMENSION:
+            raise LimitError(
+                f"The feature map of {self.kernel} has dimension {count_text(rank)}, and at most "
+                f"{limits.FEATURE_DIMENSION} features can be built. {APPROXIMATIONS}"
+            )
+        try:
+            found = factorise(self.source, self.kernel, Budget(WORK + 30 * rank), self.conditional, rank)
+        except TooLarge:
+            bound = f"at most {self._terms}" if self._terms < CEILING else "too great to count"
+            raise LimitError(
+                f"The feature map of {self.kernel} is too large to derive exactly: its dimension is {rank or bound}. "
+                + APPROXIMATIONS
+            ) from None
+        except Asymmetric:
+            raise FeatureMapError(
+                f"{self.kernel} is not symmetric, so it has no feature map. check(k) shows two points where it fails."
+            ) from None
+        self._require_definite(found)
+        return found
+
+    def _require_definite(self, found: Factorisation) -> None:
+        signs = found.signs(free_ranges(self.kernel))
+        one = found.separation.constant
+        negative = [square for square, sign in zip(found.squares, signs, strict=True) if sign < 0]
+        if self.conditional:
+            rest = found.separation.without_constant()
+            inner = Factorisation(found.separation, squares(rest, Budget(np.inf)))
+            if -1 not in inner.signs(free_ranges(self.kernel)):
+                return
+            negative = [square for square in negative if list(square.column) != [one]]
+        if negative:
+            claim = "conditionally positive definite" if self.conditional else "positive definite"
+            function = self._spelled(found.function(negative[0]))
+            raise Indefinite(
+                f"{self.kernel} is not {claim} on {self.kernel.domain}, so it has no feature map: as a sum of "
+                f"independent terms d·f(x)·f(y), it has d = {to_text(negative[0].pivot)} for f = {to_text(function)}. "
+                + ("check(k) gives a witness." if self.conditional else "If it is CPD, use cpd_features(k).")
+            )
+
+    def _spelled(self, expr: sp.Expr) -> sp.Expr:
+        return expr.xreplace({x[0]: x}) if self.kernel.domain.dim == 1 else expr
+
+    @property
+    def derivation(self) -> Sequence[Step]:  # type: ignore[override]
+        if self.is_too_large:
+            return [Step("The features are counted by the closure rules, and are too many to list.")]
+        if self.is_minimal:
+            last = "The features are linearly independent on {}, so no map has fewer."
+        else:
+            last = "The features are not proved to be linearly independent on {}, so a map with fewer may exist."
+        return [*self.factorisation.steps, Step(last, (self.kernel.domain,))]
+
+    @cached_property
+    def is_minimal(self) -> bool:
+        """Whether `dim` is proved to be the rank of the kernel, for all but exceptional values of free parameters."""
+        from kalgebra.features.minimality import proved_independent
+
+        return bool(self._rank) or proved_independent(self.factorisation, self.kernel)
+
+    @cached_property
+    def conditions(self) -> tuple[sp.Basic, ...]:
+        """What the free parameters must meet for the features to be real and finite."""
+        return () if self.is_too_large else self.factorisation.conditions(free_ranges(self.kernel))
+
+    @cached_property
+    def signs(self) -> np.ndarray:  # type: ignore[override]
+        return np.array([sign or 1 for sign in self.factorisation.signs(free_ranges(self.kernel))], dtype=float)
+
+    @cached_property
+    def features(self) -> list[sp.Expr]:
+        """The features, as formulas in x[0], x[1], ..., or in x for points of dimension 1."""
+        found = self.factorisation
+        separation, known = found.separation, free_ranges(self.kernel)
+        signed = {pivot: sign for (pivot, _), sign in zip(found.squares, self.signs, strict=True)}
+        roots = {pivot: _root(pivot if sign > 0 else -pivot, known) for pivot, sign in signed.items()}
+        atoms = [self._spelled(atom) for atom in separation.atoms]
+        powers = {pair: atoms[pair[0]] ** pair[1] for pair in set().union(*separation.functions)}
+        multiply = _Multiplier([*roots.values(), *powers.values()], all(_is_coordinate(atom) for atom in atoms))
+
+        def term(scale: sp.Expr, index: int) -> sp.Expr:
+            return multiply(scale, [powers[pair] for pair in separation.functions[index]])
+
+        return [
+            term(roots[pivot], next(iter(column)))
+            if len(column) == 1 and S.One in column.values()
+            else roots[pivot] * sp.Add(*(value * term(S.One, index) for index, value in column.items()))
+            for pivot, column in found.squares
+        ]
+
+    @cached_property
+    def expr(self) -> sp.ImmutableMatrix:
+        """The features as a SymPy column."""
+        return sp.ImmutableMatrix(self.dim, 1, self.features)
+
+    @property
+    def names(self) -> list[str]:
+        return self.named(self.kernel.domain.names)
+
+    def named(self, columns: Sequence[str] | None) -> list[str]:
+        """The features as text, with the given names for the coordinates."""
+        if columns is None:
+            return [to_text(feature) for feature in self.features]
+        symbols = {self._spelled(x[i]): sp.Symbol(str(name), real=True) for i, name in enumerate(columns)}
+        return [to_text(feature.xreplace(symbols)) for feature in self.features]
+
+    @cached_property
+    def _program(self) -> Program:
+        from kalgebra.features.evaluation import Program
+
+        float_values(self.kernel)
+        return Program(self.factorisation.separation, self.factorisation.squares, self.kernel.domain)
+
+    def transform(self, points: np.ndarray) -> np.ndarray:
+        return self._program(points)
+
+    def verify(self) -> bool:
+        """Check symbolically that φ(x)ᵀQφ(y) − K(x, y) is 0 on the domain, from `expr` and the flat formula.
+
+        For a truncated series, K is the truncated kernel.
+        """
+        inner = sp.Add(*(int(sign) * f * swap(f) for sign, f in zip(self.signs, self.expr, strict=True)))
+        try:
+            return not separate(inner - self._target, self.kernel.domain, Budget(100 * WORK)).matrix
+        except FAILURES:
+            return False
+
+    def truncate(self, order: int | None = None, tol: float | None = None, radius: float | None = None) -> ExplicitMap:
+        """This map itself, which is finite already."""
+        return self
+
+    def subs(self, values: Any = None, /, **named: Any) -> ExplicitMap:
+        """The map of the kernel with new values for its parameters."""
+        return ExplicitMap(self.kernel.subs(values, **named), conditional=self.conditional)
+
+    def to_numpy(self, name: str = "features") -> str:
+        """The source of a standalone function that needs NumPy, and SciPy for special functions."""
+        from kalgebra.features.source import numpy_source
+
+        return numpy_source(self, name)
+
+    def _lines(self, limit: int) -> list[str]:
+        if self.is_too_large:
+            return [f"  Too large to build: the limit is {limits.FEATURE_DIMENSION} features. {APPROXIMATIONS}"]
+        width = len(str(min(limit, self.dim) - 1))
+        lines = [f"  {f'φ[{i}]':<{width + 3}} = {to_unicode(f)}" for i, f in enumerate(self.features[:limit])]
+        if self.dim > limit:
+            lines.append(f"  … and {self.dim - limit} more")
+        if (self.signs < 0).any():
+            lines.append(f"  K(x, y) = φ(x)ᵀQφ(y), with Q = diag({', '.join(self._diagonal(limit, '…', '−1'))})")
+        if self.conditions:
+            lines.append("  provided that " + " and ".join(map(to_unicode, self.conditions)))
+        return lines
+
+    def _diagonal(self, limit: int, dots: str, minus: str) -> list[str]:
+        entries = ["1" if sign > 0 else minus for sign in self.signs]
+        return entries if len(entries) <= limit else [entries[0], dots, *entries[-2:]]
+
+    def to_latex(self, limit: int = 10_000) -> str:
+        if self.is_too_large:
+            return rf"\dim \varphi = \text{{{count_text(self.dim)}}}"
+        rows = [to_latex(feature) for feature in self.features[:limit]] + [r"\vdots"] * (self.dim > limit)
+        parts = [rf"\varphi(x) = {column_latex(rows)}"]
+        if self.dim > limit:
+            parts.append(rf"\dim \varphi = {self.dim}")
+        if (self.signs < 0).any():
+            parts.append(r"Q = \operatorname{diag}(" + ", ".join(self._diagonal(limit, r"\dots", "-1")) + ")")
+        return r", \quad ".join([*parts, *map(to_latex, self.conditions)])
+
+
+def column_latex(rows: Sequence[str]) -> str:
+    return r"\begin{pmatrix} " + r" \\ ".join(rows) + r" \end{pmatrix}"
+
+
+def _root(pivot: sp.Expr, known: dict[sp.Symbol, sp.Interval]) -> sp.Expr:
+    """A square root of the pivot. Its sign is free, so the root of c² is c rather than |c|."""
+    if not known:
+        return sp.sqrt(pivot)
+    factors = [factor.as_base_exp() for factor in sp.Mul.make_args(pivot)]
+    whole = sp.Mul(*(base ** (e // 2) for base, e in factors if e.is_Integer and base.free_symbols))
+    return whole * sp.sqrt(pivot / whole**2)
+
+
+def _is_coordinate(atom: sp.Expr) -> bool:
+    return isinstance(atom, Component) or atom == x
+
+
+class _Multiplier:
+    """SymPy's product, without its search for what to combine when the factors are powers of distinct coordinates."""
+
+    def __init__(self, known: Sequence[sp.Expr], is_plain: bool) -> None:
+        self.is_plain = is_plain
+        factors = {factor for expr in known for factor in sp.Mul.make_args(expr) if not factor.is_Number}
+        ordered = sorted(factors, key=cmp_to_key(sp.Basic.compare)) if is_plain else []
+        self.positions = {factor: position for position, factor in enumerate(ordered)}
+
+    def __call__(self, scale: sp.Expr, factors: list[sp.Expr]) -> sp.Expr:
+        if not (self.is_plain and factors):
+            return sp.Mul(scale, *factors)
+        number, rest = scale.as_coeff_mul()
+        ordered = sorted([*rest, *factors], key=self.positions.__getitem__)
+        return sp.Mul._from_args(ordered if number is S.One else [number, *ordered], is_commutative=True)

@@ -1,0 +1,176 @@
+"""What all feature maps share: a kernel, a dimension, a derivation, and φ(X)φ(Y)ᵀ."""
+
+from __future__ import annotations
+
+import numbers
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from kalgebra import limits
+from kalgebra.errors import DomainError, InvalidKernelError, LimitError, ParameterError
+from kalgebra.kernels.build import kernel as build_kernel
+from kalgebra.kernels.kernel import Kernel
+from kalgebra.symbolic.domains import Domain
+from kalgebra.symbolic.printing import to_unicode
+from kalgebra.validity.definedness import undefined
+
+_MOST_STEPS = 40
+_LONGEST_FORMULA = 120
+
+
+class Step(NamedTuple):
+    """One sentence of a derivation. Its `{}` fields are filled with formulas only when it is read."""
+
+    template: str
+    values: tuple[Any, ...] = ()
+
+    def __str__(self) -> str:
+        texts = (to_unicode(value) if isinstance(value, sp.Basic) else str(value) for value in self.values)
+        return self.template.format(*(t if len(t) <= _LONGEST_FORMULA else t[:_LONGEST_FORMULA] + " …" for t in texts))
+
+
+class FeatureMap(ABC):
+    """A map φ with K(x, y) = φ(x)ᵀQφ(y), exactly or nearly. Q is the identity unless the kernel is only CPD."""
+
+    kernel: Kernel
+    dim: Any
+    """The number of features: an int, or `sympy.oo`."""
+    derivation: Sequence[Step] = ()
+    title = "Feature map"
+    formula = ""
+    """The features in LaTeX, for a map that has no `expr`."""
+
+    @abstractmethod
+    def transform(self, points: np.ndarray) -> np.ndarray:
+        """The features of points that `kernel.points` has checked."""
+
+    def __call__(self, X: Any) -> np.ndarray:
+        """The (n, dim) array of features, one row for each point of X."""
+        points = self.kernel.points(X)
+        if isinstance(self.dim, int) and self.dim <= limits.FEATURE_DIMENSION:
+            require_memory(len(points), self.dim)
+        return self.transform(points)
+
+    @property
+    def signs(self) -> np.ndarray:
+        """The diagonal of Q."""
+        return np.ones(self.dim)
+
+    @property
+    def Q(self) -> np.ndarray:
+        """The diagonal matrix of ±1 with K(x, y) = φ(x)ᵀQφ(y)."""
+        require_memory(self.dim, self.dim)
+        return np.diag(self.signs)
+
+    def gram(self, X: Any, Y: Any = None) -> np.ndarray:
+        """φ(X) Q φ(Y)ᵀ: the Gram matrix that these features stand for."""
+        left = self(X)
+        return (left * self.signs) @ (left if Y is None else self(Y)).T
+
+    @property
+    def names(self) -> list[str]:
+        stem = type(self).__name__.removesuffix("Map").lower()
+        return [f"{stem}{index}" for index in range(self.dim)]
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        """The derivation, one sentence for each step."""
+        steps = list(self.derivation)
+        if (hidden := len(steps) - _MOST_STEPS) > 1:
+            steps[_MOST_STEPS // 2 : -_MOST_STEPS // 2] = [Step(f"({hidden:,} more steps)")]
+        return tuple(map(str, steps))
+
+    def _lines(self, limit: int) -> list[str]:
+        return []
+
+    def to_text(self, limit: int = 10_000) -> str:
+        """The dimension, at most `limit` of the features, and the derivation."""
+        heading = (
+            f"{self.title} of {self.kernel.to_unicode()} on {self.kernel.domain}: dimension {count_text(self.dim)}"
+        )
+        lines, steps = self._lines(limit), [f"  {number}. {step}" for number, step in enumerate(self.steps, 1)]
+        return "\n".join([heading, *lines, *(["Derivation:", *steps] if steps else [])])
+
+    def to_latex(self, limit: int = 10_000) -> str:
+        """LaTeX for math mode, using amsmath."""
+        return rf"{self.formula}, \quad j = 1, \dots, {self.dim}"
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.kernel} on {self.kernel.domain}, dimension {count_text(self.dim)}>"
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle {self.to_latex(limit=30)}$"
+
+
+def count_text(count: Any) -> str:
+    if count == sp.oo:
+        return "∞"
+    return str(count) if count < 10**100 else f"about {sp.Float(count, 4)}"
+
+
+def require_memory(rows: int, columns: int) -> None:
+    if 8 * rows * columns > limits.FEATURE_MATRIX_BYTES:
+        raise LimitError(
+            f"{rows:,} rows of {columns:,} features need {8e-9 * rows * columns:,.0f} GB, and the limit is "
+            f"{limits.FEATURE_MATRIX_BYTES / 1e9:.0f} GB. Take the rows in batches, or use fewer features."
+        )
+
+
+def whole_number(name: str, value: Any, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < least:
+        raise ParameterError(f"{name} must be a whole number, at least {least}, not {value!r}.")
+    if value > most:
+        raise LimitError(f"{name} is at most {most:,}, not {count_text(int(value))}.")
+    return int(value)
+
+
+def positive_number(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) < np.inf:
+        raise ParameterError(f"{name} must be a positive number, not {value!r}.")
+    return float(value)
+
+
+def generator(seed: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise ParameterError(
+            f"seed must be a whole number from 0 on, a NumPy generator or None, not {seed!r}."
+        ) from None
+
+
+def as_kernel(kernel: Kernel | str | sp.Expr, dim: int | None = None) -> Kernel:
+    """A kernel from a kernel or a formula, on the points of its domain that have `dim` columns."""
+    kernel = kernel if isinstance(kernel, Kernel) else build_kernel(kernel)
+    if dim is None or dim == kernel.domain.dim:
+        return kernel
+    return kernel.restricted(Domain(whole_number("dim", dim, 1, limits.DIMENSION)))
+
+
+def free_ranges(kernel: Kernel) -> dict[sp.Symbol, sp.Interval]:
+    return {p.symbol: p.range.as_set() for p in kernel.parameters if p.value is None}
+
+
+def require_defined(kernel: Kernel) -> None:
+    """Raise unless the formula is proved real and finite. A condition on free parameters alone is left to their values."""
+    known = free_ranges(kernel)
+    needed = [r for r in kernel.requirements if not (known and r.subject.free_symbols <= known.keys())]
+    if needed and (failure := undefined(needed, kernel.domain, known, expr=kernel.bound)):
+        raise DomainError(f"{kernel} has no feature map on {kernel.domain}. {failure}")
+
+
+def require_unrefuted(kernel: Kernel, claim: str, needer: str) -> None:
+    """Raise if a brief check refutes the claim, "pd" or "cpd". "Unknown" passes."""
+    from kalgebra.validity.check import quick_check
+
+    result = quick_check(kernel)
+    if hasattr(getattr(result, claim), "witness"):
+        remedy = "Use cpd_features(k, X), or k.centered()." if result.verdict == "cpd" else "Choose another kernel."
+        raise InvalidKernelError(f"{needer} need a {claim.upper()} kernel.\n{result}\n{remedy}")
