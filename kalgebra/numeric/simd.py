@@ -56,6 +56,9 @@ class Lanes:
     def __neg__(self) -> Lanes:
         return self.wrap(self.builder.fneg(self.value)) if self.is_float else 0 - self
 
+    def __invert__(self) -> Lanes:
+        return self.wrap(self.builder.not_(self.value))
+
     def __abs__(self) -> Lanes:
         return self.call("fabs")
 

@@ -11,9 +11,8 @@ import numpy as np
 from numba import types
 
 from kalgebra.numeric.jit import njit
+from kalgebra.numeric.layout import WIDE
 from kalgebra.numeric.simd import FLOATS, Lanes, Operand, Pointer, Variable, address, loop, traced, when, zeros
-
-WIDE = 16  # Lanes in flight: enough independent work to hide the latency of a polynomial.
 
 _ROUNDER = 1.5 * 2.0**52  # Adding it rounds to an integer, which then lies in the low bits.
 # Constants in pieces short enough for an integer times a piece to be exact.
