@@ -107,3 +107,6 @@ from .features.low_rank import low_rank_features as low_rank_features
 from .features.maps import FeatureMap as FeatureMap
 from .features.mercer import mercer_features as mercer_features
 from .learn.kernel_features import KernelFeatures as KernelFeatures
+from .learn.svm import SVC as SVC
+from .learn.svm import SVR as SVR
+from .learn.svm import OneClassSVM as OneClassSVM

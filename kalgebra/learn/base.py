@@ -12,8 +12,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from kalgebra.errors import DataError, InvalidKernelError, KalgebraError, ParameterError
 from kalgebra.kernels.build import kernel as build_kernel
 from kalgebra.kernels.catalogue import CATALOGUE
+from kalgebra.kernels.evaluation import float_values
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.learn.inputs import data_errors, dense, sample_weights, vectors
+from kalgebra.validity.outcomes import Refuted
 
 Claim = Literal["pd", "cpd"]
 
@@ -132,6 +134,7 @@ class KernelEstimator(BaseEstimator):
             raise DataError("X has 0 samples. Give at least one.")
         if isinstance(meaning, GammaFromData):
             kernel = GammaFromData(kernel, meaning.rule).resolve(points, sample_weights(sample_weight, len(points)))
+        float_values(kernel)  # An unbound parameter is named before the check, which would try values for it.
         self.kernel_ = kernel
         if claim:
             self._require(claim)
@@ -144,12 +147,17 @@ class KernelEstimator(BaseEstimator):
         return self.kernel_.points(self._validated(self.kernel_, X, reset=False))
 
     def _validated(self, kernel: Kernel, X: Any, reset: bool) -> Any:
-        if hasattr(X, "columns") and hasattr(X, "dtypes"):
+        domain = kernel.domain
+        if domain.is_numeric and not domain.names:
+            return vectors(self, X, reset, scalars=domain.dim == 1)
+        if reset:
+            for name in "n_features_in_", "feature_names_in_":
+                vars(self).pop(name, None)
+        # A kernel that reads columns by name finds them in any order, and among any others.
+        if hasattr(X, "columns") and (reset or not domain.names):
             with data_errors():
-                return validate_data(self, X, reset=reset, skip_check_array=True)
-        if not kernel.domain.is_numeric:
-            return dense(X)
-        return vectors(self, X, reset)
+                validate_data(self, X, reset=reset, skip_check_array=True)
+        return dense(X)
 
     def _require(self, claim: Claim) -> None:
         """Raise if `kernel_` is refuted for the claim, unless `allow_indefinite` is set. "Unknown" passes."""
@@ -158,7 +166,7 @@ class KernelEstimator(BaseEstimator):
         from kalgebra.validity.check import quick_check
 
         result = quick_check(self.kernel_)
-        if hasattr(getattr(result, claim), "witness"):
+        if isinstance(getattr(result, claim), Refuted):
             raise InvalidKernelError(
                 f"{type(self).__name__} needs a {claim.upper()} kernel.\n{result}\n"
                 "Choose another kernel, or pass allow_indefinite=True to fit anyway."

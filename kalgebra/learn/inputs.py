@@ -40,11 +40,16 @@ def dense(X: Any) -> Any:
     return X.toarray()
 
 
-def vectors(estimator: BaseEstimator, X: Any, reset: bool) -> np.ndarray:
-    """X as a finite, C-contiguous float64 matrix. Its width and column names are recorded if `reset`, else checked."""
+def vectors(estimator: BaseEstimator, X: Any, reset: bool, scalars: bool = False) -> np.ndarray:
+    """X as a finite, C-contiguous float64 matrix. Its width and column names are recorded if `reset`, else checked.
+
+    With `scalars` the points are known to be numbers, so a flat list of them is a column.
+    """
     if not reset and _is_ready(estimator, X):
         return X
     with data_errors():
+        if scalars and np.ndim(X) == 1:
+            X = np.asarray(X)[:, None]
         return validate_data(estimator, dense(X), reset=reset, dtype=np.float64, order="C")
 
 
