@@ -166,7 +166,7 @@ class Kernel:
         return center(self, z)
 
     def points(self, X: Any) -> NDArray[Any]:
-        """X, checked, as an (n, columns) array: float64, or objects if the domain has labels, strings, graphs or sets."""
+        """X, checked, as an (n, columns) array: float64, or objects for labels, strings, graphs and sets."""
         from kalgebra.kernels.points import as_points
 
         return as_points(X, self.domain)

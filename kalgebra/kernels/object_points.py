@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from kalgebra.errors import DataError
 from kalgebra.kernels.points import as_floats, check_inside, check_width
+from kalgebra.numeric.objects_described import ColouredGraph, Elements
 from kalgebra.symbolic.domains import Domain, Objects
 
 
@@ -77,18 +78,24 @@ def _graphs(column: list[Any], objects: Objects) -> Iterable[Any]:
     import networkx as nx
 
     for row, graph in enumerate(column):
-        if not isinstance(graph, nx.Graph) or graph.is_multigraph():
+        if isinstance(graph, ColouredGraph):
+            yield graph
+        elif not isinstance(graph, nx.Graph) or graph.is_multigraph():
             raise DataError(f"Row {row} is {type(graph).__name__}. Give a NetworkX Graph or DiGraph.")
-        yield graph
+        elif not all(isinstance(label, Hashable) for _, label in graph.nodes(data="label")):
+            raise DataError(f"Graph {row} has a node whose label is a list or an array. Use strings or numbers.")
+        else:
+            yield ColouredGraph(graph)
 
 
 def _sets(column: list[Any], objects: Objects) -> Iterable[NDArray[np.float64]]:
     sets = [as_floats(list(s) if isinstance(s, set | frozenset) else s, f"Set {row}") for row, s in enumerate(column)]
     width = objects.width or next((s.shape[1] if s.ndim == 2 else 1 for s in sets if s.size), 1)
-    for row, elements in enumerate(sets):
+    for row, (given, elements) in enumerate(zip(column, sets, strict=True)):
         if elements.size and elements.shape[1:] != (width,) and (elements.ndim, width) != (1, 1):
             raise DataError(f"Set {row} has shape {elements.shape}. Give one row of {width} numbers for each element.")
-        yield elements.reshape(-1, width)
+        ready = isinstance(given, Elements) and given.is_sorted and given.shape[1:] == (width,)
+        yield given if ready else Elements.of(elements.reshape(-1, width))
 
 
 _READERS: dict[str, Callable[[list[Any], Objects], Iterable[Any]]] = {

@@ -25,7 +25,7 @@ _ENCLOSING = {Ball: Interval(-1, 1, True, True), Sphere: Interval(-1, 1)}
 
 @dataclass(frozen=True)
 class Constraint:
-    """`columns` (all, if None) lie in `region`: one by one for an interval or objects, together for a ball or sphere."""
+    """`columns` (all, if None) lie in `region`: singly for an interval or objects, together for a ball or sphere."""
 
     region: Region
     columns: tuple[int, ...] | None = None

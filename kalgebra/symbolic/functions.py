@@ -165,7 +165,7 @@ class Function:
     """Encloses the value, given balls that lie where the function is defined."""
     range: Interval = REALS
     monotone: int = 0
-    """1 if nondecreasing wherever defined, −1 if nonincreasing, 0 if neither."""
+    """1 if increasing wherever defined, −1 if decreasing, else 0. Strictly, but for steps, min and max."""
     series_radius: sp.Expr | None = None
     """Set if the function equals a power series with nonnegative coefficients within this distance of 0."""
     requires: Callable[..., Sequence[Condition]] = lambda *_: ()
@@ -173,6 +173,7 @@ class Function:
     arity: int | None = 1
     """None for two arguments or more."""
     continuous: bool = True
+    """A continuous function other than abs, min and max must also be smooth inside its domain."""
     latex: str = ""
     aliases: tuple[str, ...] = ()
 

@@ -11,7 +11,7 @@ GREEK = {
     unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda"): letter
     for letter in "αβγδεζηθικλμνξπρστυφχψω"
 }
-GREEK |= {name.capitalize(): GREEK[name].upper() for name in ["gamma", "delta", "theta", "lambda", "sigma", "phi", "psi", "omega"]}
+GREEK |= {name.title(): GREEK[name].upper() for name in ("gamma", "delta", "theta", "lambda", "phi", "psi", "omega")}
 GREEK["ell"] = "ℓ"
 LETTER_NAMES = {letter: name for name, letter in GREEK.items()}
 

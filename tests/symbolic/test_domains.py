@@ -39,7 +39,9 @@ def test_spellings(spelling, plain):
     assert domain(spelling) == domain(plain)
 
 
-@pytest.mark.parametrize("text", ["", "Q", "R^0", "[1,0]", "(0,0)", "R^d x R", "[0,a]", "R+", "ball(R^2) & sphere(R^2)"])
+@pytest.mark.parametrize(
+    "text", ["", "Q", "R^0", "[1,0]", "(0,0)", "R^d x R", "[0,a]", "R+", "ball(R^2) & sphere(R^2)"]
+)
 def test_bad_domains(text):
     with pytest.raises(DomainError):
         domain(text)
