@@ -12,8 +12,21 @@ import sympy
 from flint import fmpq, fmpq_mpoly_ctx
 from sympy import Add, Expr, Mul, S
 
+from kalgebra.symbolic.bounds import asymptotics
 from kalgebra.symbolic.nodes import Total
-from kalgebra.validity.shapes import CACHE, factors, is_constant, is_coupled, terms
+from kalgebra.symbolic.requirements import Requirement, requirements
+from kalgebra.validity.claims import t
+from kalgebra.validity.shapes import (
+    CACHE,
+    at,
+    factors,
+    is_constant,
+    is_continuous,
+    is_coupled,
+    is_finite,
+    split_constant,
+    terms,
+)
 
 MOST_TERMS = 120
 MOST_DEGREE = 40
@@ -176,3 +189,30 @@ def polynomial(expr: Expr, variable: sympy.Symbol) -> dict[int, Expr] | None:
             return None
         table[int(exponent)] = table.get(int(exponent), S.Zero) + constant
     return dict(sorted(table.items()))
+
+
+def _met_at_zero(needed: Requirement) -> bool:
+    value = at(needed.subject, {t: S.Zero})
+    return value is not None and value.is_number and sympy.Rel(value, 0, needed.relation) == S.true
+
+
+def limit(profile: Expr, end: Expr) -> Expr | None:
+    """The limit of a profile as t → ∞ or t → 0⁺, term by term, if each is found and is finite."""
+    side, total = -1 if end == S.Infinity else 1, S.Zero
+    for term in terms(profile):
+        constant, rest = split_constant(term)
+        value = S.One if rest == 1 else asymptotics.limit(rest, t, end, side)
+        if value is None and end == 0 and is_continuous(rest) and all(_met_at_zero(r) for r in requirements(rest)):
+            value = at(rest, {t: end})
+        if value is None and (logs := [f for f in Mul.make_args(rest) if f.as_base_exp()[0] == sympy.log(t)]):
+            # A logarithm grows more slowly than any power.
+            majorant = rest / logs[0] * t ** sympy.Rational(-side, 1024)
+            value = (
+                S.Zero
+                if is_constant(logs[0].as_base_exp()[1]) and asymptotics.limit(majorant, t, end, side) == 0
+                else None
+            )
+        if value is None or not is_finite(value):
+            return None
+        total += constant * value
+    return total

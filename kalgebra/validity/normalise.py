@@ -73,6 +73,8 @@ def _reduction(node: Reduction, goal: Claim) -> Expr:
         return type(node)(node.body)
     if isinstance(node, Product):
         return sympy.exp(Total(node.body.exp, columns)) if isinstance(node.body, sympy.exp) else node
+    if node.body.is_Add and is_coupled(node.body) and not any(map(is_coupled, node.body.args)):
+        return Add(*(Total(term, columns) for term in node.body.args))
     if node.body in (x**2, y**2):
         listed = columns and tuple(sorted(columns))
         if any(isinstance(c.region, Sphere) and c.columns == listed for c in goal.domain.constraints):

@@ -20,6 +20,7 @@ from kalgebra.validity.definedness import undefined
 from kalgebra.validity.proof import Proof, Stuck, step_record
 from kalgebra.validity.registry import DETOUR, Rule, rules
 from kalgebra.validity.rules.construction import constructions
+from kalgebra.validity.screening import is_false
 from kalgebra.validity.shapes import CACHE, is_finite, size
 from kalgebra.validity.wording import PLAIN
 
@@ -29,7 +30,13 @@ if TYPE_CHECKING:
 DEFAULT_BUDGET = 150
 """How many claims a search may take up, besides a few for each node of the formula."""
 _PER_NODE = 2
+_NODES_PER_CLAIM = 20
+"""A larger claim counts as several."""
+_GROWTH = 4
+"""Claims this many times larger than the kernel lead nowhere."""
 _MOST_DETOURS = 4
+_COSTLY = 50
+"""Before rules of this order, a claim is screened."""
 _DEEPEST = 150
 _MOST_PROOFS = 8
 
@@ -90,6 +97,7 @@ class Prover:
     ) -> None:
         self._kernel, self._assume, self._ranges = k, assume, ranges
         self._budget = budget * (1 + _PER_NODE * size(k.bound) / DEFAULT_BUDGET)
+        self._largest = _GROWTH * (size(k.bound) + _NODES_PER_CLAIM)
         self._left = self._budget
         self._built = constructions(k)
         self._proofs: dict[Claim, Proof] = {}
@@ -122,12 +130,8 @@ class Prover:
         """The steps that a rule proposes, each with the outcome of its side conditions."""
         known = self._steps.setdefault(claim, {})
         if rule not in known:
-            if rule.constructed:
-                steps = [
-                    step for given in self._built.get((claim.expr, rule.key), ()) for step in rule.apply(claim, given)
-                ]
-            else:
-                steps = list(rule.apply(claim))
+            operands = self._built.get((claim.expr, rule.key), ()) if rule.constructed else [None]
+            steps = [step for given in operands for step in rule.steps(claim, given)]
             known[rule] = [(step, self._side_conditions(claim, step)) for step in steps]
         return known[rule]
 
@@ -142,19 +146,19 @@ class Prover:
         if claim in self._open:
             self._open[claim] = True
             return None
-        if self._failures.get(claim, -1) >= detours or len(self._open) >= _DEEPEST:
+        if self._failures.get(claim, -1) >= detours or len(self._open) >= _DEEPEST or size(claim.expr) > self._largest:
             return None
         if claim.kind == "cpd" and claim.pd(claim.expr) in self._proofs:
             return self._by(claim, _rule("pd_is_cpd"), detours)
         if self._left <= 0:
             return None
-        self._left -= 1 if claim not in self._steps else 0.05
+        self._left -= max(1, size(claim.expr) / _NODES_PER_CLAIM) if claim not in self._steps else 0.05
         self._open[claim] = False
         proof = self._by_any_rule(claim, detours)
         circular = self._open.pop(claim)
         if proof is None:
             if self._left > 0:
-                self._failures[claim] = detours
+                self._failures[claim] = max(detours, self._failures.get(claim, 0))
             return None
         if circular:  # Some claims failed only because this one was still open.
             self._failures.clear()
@@ -167,6 +171,9 @@ class Prover:
             return None
         for rule in rules(claim.kind):
             if self._left <= 0 or (rule.order >= DETOUR and not detours):
+                break
+            if rule.order >= _COSTLY and is_false(claim):
+                self._failures[claim] = _MOST_DETOURS
                 break
             if proof := self._by(claim, rule, detours - (rule.order >= DETOUR)):
                 return proof
@@ -199,19 +206,24 @@ class Prover:
         seen.add(claim)
         if isinstance(lacking := _well_formed(claim), Requirement):
             return replace(self._undefined(claim, lacking), goal=goal)
-        for rule, offers in self._steps.get(claim, {}).items():
-            for step, asked in offers if rule.order < DETOUR and rule.key != "pd_is_cpd" else ():
+        plain = (rule for rule in self._steps.get(claim, ()) if rule.order < DETOUR and rule.key != "pd_is_cpd")
+        for rule in list(plain):
+            for step, asked in self._offers(claim, rule):
+                failed = [premise for premise in step.premises if premise not in self._proofs]
+                kernels = [premise for premise in failed if premise.is_kernel]
+                if not all(premise.is_kernel for premise in step.premises) and any(map(is_false, kernels)):
+                    continue  # The formula was read as a function of the wrong thing.
                 if isinstance(asked, Sign):
                     return Stuck(goal, claim, rule, asked)
-                failed = [premise for premise in step.premises if premise not in self._proofs]
-                tried = [premise for premise in failed if premise in self._steps] or failed
-                if tried and not tried[0].is_kernel:
-                    return Stuck(goal, claim, rule, tried[0])
-                if tried and tried[0] not in seen:
-                    inner = self._blame(goal, tried[0], seen)
-                    # A formula that is not CPD says less than the place where that was needed.
-                    changed = inner.rule is None and not inner.undefined and tried[0].kind != claim.kind
-                    return Stuck(goal, claim, rule, inner.claim) if changed else inner
+                culprit = next((premise for premise in failed if premise in self._steps), None)
+                if culprit is None or culprit in seen:
+                    continue
+                if not culprit.is_kernel or (culprit.expr.is_number and not claim.expr.is_Add):
+                    return Stuck(goal, claim, rule, culprit)
+                inner = self._blame(goal, culprit, seen)
+                # That a formula is not CPD says less than the place where it had to be.
+                changed = inner.rule is None and not inner.undefined and culprit.kind != claim.kind
+                return Stuck(goal, claim, rule, inner.claim) if changed else inner
         return Stuck(goal, claim)
 
 
@@ -301,7 +313,7 @@ def _replay_step(record: Any, claim: Claim, path: tuple[int, ...]) -> Proof:
     if rule is None:
         raise failure("it names no rule that proves such a claim")
     try:
-        steps = list(rule.apply(claim, _given(record)) if rule.constructed else rule.apply(claim))
+        steps = rule.steps(claim, _given(record) if rule.constructed else None)
     except KalgebraError as error:
         raise failure(f"its operands are refused ({error})") from error
 

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import importlib
 import inspect
+import logging
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TypeVar
 
+from sympy import Expr
+
+from kalgebra.symbolic.bounds.spans import Undecided
 from kalgebra.validity import rules as _package
-from kalgebra.validity.claims import Steps
+from kalgebra.validity.claims import Claim, Step, Steps
 
 DETOUR = 80
 """Rules of this order or later restate a goal without making it smaller, so the search takes as few as it can."""
@@ -38,6 +42,19 @@ class Rule:
 
     def statement(self, language: str = "en") -> str:
         return self.statements[language]
+
+    def steps(self, goal: Claim, given: Sequence[Expr] | None = None) -> list[Step]:
+        """The steps that the rule proposes for a goal.
+
+        SymPy raises these errors where it meets its own limits, as on comparing two numbers that it cannot order.
+        A rule that cannot finish has proved nothing, and the search goes on to the next.
+        """
+        found: list[Step] = []
+        try:
+            found.extend(self.apply(goal) if given is None else self.apply(goal, given))
+        except (ArithmeticError, NotImplementedError, RecursionError, TypeError, ValueError, Undecided):
+            logging.getLogger(__name__).debug("The rule %s gave up on %s", self.key, goal.expr, exc_info=True)
+        return found
 
 
 _RULES: dict[str, Rule] = {}

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import itertools
+import math
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 import sympy
 from sympy import Add, Basic, Expr, Mul, S
 
+from kalgebra.symbolic.bounds import asymptotics
+from kalgebra.symbolic.bounds.spans import Undecided
 from kalgebra.symbolic.functions import function_of
-from kalgebra.symbolic.nodes import Scalar, diagonal, swap, x, y
+from kalgebra.symbolic.nodes import Scalar, swap, x, y
 from kalgebra.validity.claims import Variable, s, t
 
 CACHE = 1 << 14
+_MOST_CANDIDATES = 60
 BOTH = frozenset([x, y])
 
 
@@ -59,13 +64,18 @@ def is_finite(expr: Expr) -> bool:
     return not expr.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, S.ImaginaryUnit, sympy.AccumBounds)
 
 
-def on_diagonal(expr: Expr) -> Expr | None:
-    """K(x, x), or None if it exists only as a limit."""
+def at(expr: Expr, values: Mapping[Expr, Expr]) -> Expr | None:
+    """expr with values put in, or None if that is not finite or would take huge numbers."""
     try:
-        value = diagonal(expr)
-    except (ValueError, TypeError):  # Min and Max refuse the NaN of a removable singularity.
+        value = asymptotics.substitute(expr, values)
+    except Undecided:
         return None
     return value if is_finite(value) else None
+
+
+def on_diagonal(expr: Expr) -> Expr | None:
+    """K(x, x), or None if it exists only as a limit."""
+    return at(expr, {y: x})
 
 
 def terms(expr: Expr) -> tuple[Expr, ...]:
@@ -174,34 +184,40 @@ def substitute(expr: Expr, inner: Expr, value: Expr) -> Expr:
     return visit(expr)
 
 
-def _inner_parts(expr: Expr) -> Iterator[Expr]:
-    """What expr could be a function of, outermost first. It must lie on every branch, so one branch is enough."""
-    needed = variables(expr)
-    node = expr
-    while True:
-        yield node
-        changing = [arg for arg in node.args if not is_constant(arg)]
-        if node.is_Mul:
-            yield Mul(*changing)
-        elif node.is_Add:
-            total = Add(*changing).as_content_primitive()[1] if len(changing) > 1 else changing[0]
-            yield -total if total.is_Add and all(term.could_extract_minus_sign() for term in total.args) else total
-        deeper = [arg for arg in changing if variables(arg) == needed]
-        if not deeper or isinstance(node, Scalar):
-            return
-        node = max(deeper, key=size)
+@lru_cache(maxsize=CACHE)
+def _leaves(expr: Basic) -> frozenset[Basic]:
+    """The sums over coordinates, components and bare variables that a formula is made of."""
+    if is_constant(expr):
+        return frozenset()
+    return (
+        frozenset([expr]) if isinstance(expr, Scalar) or expr.is_Symbol else frozenset().union(*map(_leaves, expr.args))
+    )
+
+
+def _inner_parts(node: Expr) -> Iterator[Expr]:
+    """What a formula could be a function of. It lies on every branch, so a few branches are enough to meet it."""
+    yield node
+    changing = [arg for arg in node.args if not is_constant(arg)]
+    if node.is_Mul:
+        yield Mul(*changing)
+        powers = [factor.as_base_exp() for factor in changing]
+        if all(exponent.is_Integer for _, exponent in powers):
+            degree = math.gcd(*(int(exponent) for _, exponent in powers))
+            yield Mul(*(base ** (exponent / degree) for base, exponent in powers))
+    elif node.is_Add and len(changing) > 1:
+        total = Add(*changing).as_content_primitive()[1]
+        yield -total if all(term.could_extract_minus_sign() for term in terms(total)) else total
+    if not isinstance(node, Scalar):
+        for arg in [arg for arg in changing if _leaves(arg) == _leaves(node)][:2]:
+            yield from _inner_parts(arg)
 
 
 @lru_cache(maxsize=CACHE)
 def profiles(expr: Expr) -> tuple[tuple[Expr, Expr], ...]:
     """The pairs (f, inner) with expr = f(inner), innermost first. f is written in `s`, and may be `s` itself."""
-    found = []
-    if not is_constant(expr):
-        for inner in dict.fromkeys(_inner_parts(expr)):
-            profile = substitute(expr, inner, s)
-            if variables(profile) == {s}:
-                found.append((profile, inner))
-    return tuple(reversed(found))
+    candidates = [] if is_constant(expr) else dict.fromkeys(itertools.islice(_inner_parts(expr), _MOST_CANDIDATES))
+    found = ((substitute(expr, inner, s), inner) for inner in sorted(candidates, key=size))
+    return tuple((profile, inner) for profile, inner in found if variables(profile) == {s})
 
 
 def even_profiles(expr: Expr) -> Iterator[tuple[Expr, Expr]]:

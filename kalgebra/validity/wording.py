@@ -13,7 +13,9 @@ from sympy import Basic
 from sympy.core.relational import Relational
 
 from kalgebra.errors import KalgebraError
-from kalgebra.symbolic.printing import to_latex, to_text, to_unicode
+from kalgebra.symbolic.domain_printing import domain_latex
+from kalgebra.symbolic.domains import Domain
+from kalgebra.symbolic.printing import latex_escape, to_latex, to_text, to_unicode
 from kalgebra.validity.claims import Claim, Note, Sign
 
 LANGUAGES = ("en", "fr")
@@ -66,18 +68,7 @@ _LATEX_SIGNS = {
     "∩": r"\cap", "∪": r"\cup", "≈": r"\approx", "⌊": r"\lfloor", "⌋": r"\rfloor", "⌈": r"\lceil", "⌉": r"\rceil",
     "½": r"\frac12", "<": "<", ">": ">", "|": "|", "\\": r"\backslash", "λ": r"\lambda", "Λ": r"\Lambda",
 }  # fmt: skip
-_LATEX_TEXT = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    "^": r"\^{}",
-    "~": r"\~{}",
-    "“": "``",
-    "”": "''",
-    "«": "``",
-    "»": "''",
-    "–": "--",
-    "…": r"\dots{}",
-    "œ": r"\oe{}",
-}
+_LATEX_TEXT = {"“": "``", "”": "''", "«": "``", "»": "''", "–": "--", "…": r"\dots{}", "œ": r"\oe{}"}
 _RELATIONS = {">=": "≥", ">": ">", "<=": "≤", "<": "<", "!=": "≠", "==": "="}
 
 
@@ -111,7 +102,7 @@ def latex_text(text: str) -> str:
         sign = _latex_sign(character)
         if sign is not None:
             return rf"\ensuremath{{{sign}}}"
-        return _LATEX_TEXT.get(character, character if ord(character) < 0x180 else "?")
+        return _LATEX_TEXT.get(character, latex_escape(character) if ord(character) < 0x180 else "?")
 
     return "".join(map(written, text))
 
@@ -122,7 +113,9 @@ def markdown_text(text: str) -> str:
 
 
 def interval_text(interval: sympy.Interval) -> str:
-    low, high = (to_text(end) if end.is_finite else str(end).replace("oo", "inf") for end in interval.args[:2])
+    low, high = (
+        to_text(end) if end.is_finite else str(end).replace("oo", "inf") for end in (interval.inf, interval.sup)
+    )
     return f"{'(' if interval.left_open else '['}{low}, {high}{')' if interval.right_open else ']'}"
 
 
@@ -131,6 +124,8 @@ def relation_of(sign: Sign) -> Relational:
     terms = sympy.Add.make_args(sign.expr)
     right = -sympy.Add(*(term for term in terms if term.could_extract_minus_sign()))
     left = sign.expr + right
+    if sign.expr.is_number and left == 0:
+        return sympy.Rel(sign.expr, 0, sign.relation, evaluate=False)
     if left.is_number and not right.is_number:
         return sympy.Rel(left, right, sign.relation, evaluate=False).reversed
     return sympy.Rel(left, right, sign.relation, evaluate=False)
@@ -152,6 +147,8 @@ class Style:
             return self.math.format(
                 f"{self.formula(value.lhs)} {self.relations[value.rel_op]} {self.formula(value.rhs)}"
             )
+        if isinstance(value, Domain) and self.math != "{}":
+            return self.math.format(domain_latex(value))
         if isinstance(value, sympy.Interval):
             return self.prose(interval_text(value))
         if isinstance(value, sympy.Expr) and value.is_finite is not False and not value.is_Matrix:

@@ -10,8 +10,7 @@ from sympy import Add, Expr, Mul, S
 from kalgebra.symbolic.domains import Ball, Constraint, Domain, Interval
 from kalgebra.symbolic.nodes import Comparison, swap, x, y
 from kalgebra.symbolic.requirements import requirements
-from kalgebra.validity.algebra import expanded, factored
-from kalgebra.validity.asymptotics import limit
+from kalgebra.validity.algebra import expanded, factored, limit
 from kalgebra.validity.claims import Claim, Note, Step, Steps, s, t
 from kalgebra.validity.normalise import normalise
 from kalgebra.validity.registry import rule
@@ -73,8 +72,7 @@ def _at(goal: Claim, expr: Expr, z: Expr) -> Expr | None:
 def _end_limit(goal: Claim, expr: Expr, z: Expr) -> Expr | None:
     """The limit of an expression in y alone as y tends to the end z of the interval."""
     profile = expr.xreplace({y: z + t if z == goal.domain.interval().low else z - t})
-    parts = [limit(term, S.Zero) for term in terms(expanded(normalise(profile, goal)))]
-    return None if None in parts else Add(*parts)
+    return limit(expanded(normalise(profile, goal)), S.Zero)
 
 
 def _towards(goal: Claim, z: Expr) -> tuple[Expr, Expr] | None:

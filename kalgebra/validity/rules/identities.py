@@ -49,13 +49,22 @@ def _half_angles(expr: Expr) -> Expr:
 
 def _without_extremes(expr: Expr) -> Expr:
     def is_pair(node: Expr) -> bool:
-        return isinstance(node, sympy.Min | sympy.Max) and len(node.args) == 2 and swap(node.args[0]) == node.args[1]
+        if not isinstance(node, sympy.Min | sympy.Max) or len(node.args) != 2:
+            return False
+        return swap(node.args[0]) == node.args[1] or (node.args[0] == 0 and node.args[1].is_Mul)
 
     def by_distance(node: Expr) -> Expr:
         a, b = node.args
         return (a + b + (1 if isinstance(node, sympy.Max) else -1) * sympy.Abs(a - b)) / 2
 
-    return expr.replace(is_pair, by_distance)
+    def larger_absolute(node: Expr) -> Expr:
+        a, b = (arg.args[0] for arg in node.args)
+        return (sympy.Abs(a + b) + sympy.Abs(a - b)) / 2
+
+    def is_chebyshev(node: Expr) -> bool:
+        return isinstance(node, sympy.Max) and [type(arg) for arg in node.args] == [sympy.Abs] * 2 and not is_pair(node)
+
+    return expr.replace(is_chebyshev, larger_absolute).replace(is_pair, by_distance)
 
 
 @rule(
@@ -67,19 +76,17 @@ def _without_extremes(expr: Expr) -> Expr:
     french=(
         "Identités usuelles",
         "2·sin²u = 1 − cos 2u ; 2·cos²u = 1 + cos 2u ; 2·min(a, b) = a + b − |a − b| ; 2·max(a, b) = a + b + |a − b| ; "
-        "et sur la sphère unité ‖x − y‖² = 2 − 2⟨x, y⟩.",
+        "2·max(|a|, |b|) = |a + b| + |a − b| ; et sur la sphère unité ‖x − y‖² = 2 − 2⟨x, y⟩.",
     ),
 )
 def identities(goal: Claim) -> Steps:
-    """2·sin²u = 1 − cos 2u; 2·cos²u = 1 + cos 2u; 2·min(a, b) = a + b − |a − b|; 2·max(a, b) = a + b + |a − b|; and on
-    the unit sphere ‖x − y‖² = 2 − 2⟨x, y⟩.
+    """2·sin²u = 1 − cos 2u; 2·cos²u = 1 + cos 2u; 2·min(a, b) = a + b − |a − b|; 2·max(a, b) = a + b + |a − b|;
+    2·max(|a|, |b|) = |a + b| + |a − b|; and on the unit sphere ‖x − y‖² = 2 − 2⟨x, y⟩.
     """
     expr = goal.expr
     if size(expr) > _LARGEST:
         return
-    forms = [_half_angles(expr)]
-    if not isinstance(expr.as_coeff_Mul()[1], sympy.Min | sympy.Max):
-        forms.append(_without_extremes(expr))
+    forms = [_half_angles(expr), _without_extremes(expr)]
     if any(isinstance(c.region, Sphere) and c.columns is None for c in goal.domain.constraints):
         squared, inner = Total((x - y) ** 2), Total(x * y)
         forms += [expr.xreplace({squared: 2 - 2 * inner}), expr.xreplace({inner: 1 - squared / 2})]

@@ -8,8 +8,7 @@ import sympy
 from sympy import Add, Expr, Mul, S, oo
 
 from kalgebra.symbolic.functions import matern
-from kalgebra.validity.algebra import derivative, expanded, factored, polynomial, pulled
-from kalgebra.validity.asymptotics import limit
+from kalgebra.validity.algebra import derivative, expanded, factored, limit, polynomial, pulled
 from kalgebra.validity.claims import Claim, Note, Sign, Step, Steps, s, t
 from kalgebra.validity.normalise import normalise
 from kalgebra.validity.registry import rule

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import sympy
 from sympy import Add, Expr, Mul, S
 
-from kalgebra.symbolic.nodes import Total, swap
+from kalgebra.symbolic.nodes import Total
 from kalgebra.symbolic.requirements import requirements
 from kalgebra.validity.algebra import derivative
 from kalgebra.validity.claims import Claim, Note, Sign, Step, Steps, s, t
@@ -15,7 +15,7 @@ from kalgebra.validity.normalise import normalise
 from kalgebra.validity.registry import rule
 from kalgebra.validity.rules.base import feature_note
 from kalgebra.validity.shapes import (
-    by_side,
+    at,
     difference,
     even_profiles,
     is_analytic,
@@ -125,19 +125,19 @@ def _on_half_line(goal: Claim, profile: Expr, inner: Expr, sign: int) -> tuple[E
         if not goal.ranges or (sign < 0 and not inner.could_extract_minus_sign()):
             return None
         least = S.Zero
-    shifted = profile.xreplace({s: sign * (t + least)})
-    return (shifted, sign * inner - least, goal.sign(diagonal - least, ">=")) if is_finite(shifted) else None
+    inner = sign * inner - least
+    # A CND kernel is nowhere below its least value on the diagonal, so the wrong sign often shows in its range.
+    if not goal.ranges and goal.bounds(inner).high == 0:
+        return None
+    shifted = at(profile, {s: sign * (t + least)})
+    return None if shifted is None else (shifted, inner, goal.sign(diagonal - least, ">="))
 
 
 def _radial_forms(goal: Claim) -> Iterator[tuple[Expr, Expr, Sign]]:
     """The ways to write the goal as f(ψ) with ψ(x, x) ≥ 0. A CND kernel is then nonnegative everywhere."""
     for profile, inner in even_profiles(goal.expr):
-        if is_coupled(inner) and not (profile / s).is_number:
-            for sign in (1, -1):
-                # A CND kernel with a constant diagonal is least there, so the wrong sign shows in its range.
-                form = _on_half_line(goal, profile, inner, sign)
-                if form and (goal.ranges or goal.bounds(form[1]).high != 0):
-                    yield form
+        if is_coupled(inner) and not is_constant(profile / s):
+            yield from filter(None, (_on_half_line(goal, profile, inner, sign) for sign in (1, -1)))
 
 
 def _profile_notes(profile: Expr, inner: Expr) -> list[Note]:
@@ -269,47 +269,3 @@ def increment(goal: Claim) -> Steps:
                 premises = [goal.cpd(-first), goal.pd(first - second), goal.monotone(derivative(on_line, t))]
                 notes = [Note("f(t) = {f}", f=on_line), Note("A = {A}", A=first), Note("B = {B}", B=second)]
                 yield Step(premises, [goal.sign(diagonal - least, ">="), *smoothness(goal, on_line)], notes)
-
-
-def _extreme_feature(expr: Expr) -> Expr | None:
-    """g, if expr is the minimum or maximum of g(x) and g(y)."""
-    fixed, left, right, coupled = by_side(expr.args)
-    if left and not coupled and set(map(swap, left)) == set(right):
-        return expr.func(*fixed, *left)
-    return None
-
-
-@rule(
-    "minimum",
-    "pd",
-    order=6,
-    group="centring",
-    name="Minimum",
-    french=(
-        "Minimum",
-        "Si g ≥ 0, min(g(x), g(y)) est DP : c'est le produit scalaire L2 des indicatrices de [0, g(x)] et [0, g(y)].",
-    ),
-)
-def minimum(goal: Claim) -> Steps:
-    """If g ≥ 0, min(g(x), g(y)) is PD: it is the L2 inner product of the indicators of [0, g(x)] and [0, g(y)]."""
-    if isinstance(goal.expr, sympy.Min) and (feature := _extreme_feature(goal.expr)) is not None:
-        yield Step(conditions=[goal.sign(feature, ">=")], notes=[] if feature.is_Symbol else [feature_note(feature)])
-
-
-@rule(
-    "extremes",
-    "cpd",
-    order=7,
-    group="centring",
-    name="Minimum and maximum",
-    french=(
-        "Minimum et maximum",
-        "min(g(x), g(y)) et −max(g(x), g(y)) sont CDP : aux termes en une seule variable près, chacun vaut "
-        "−|g(x) − g(y)|/2.",
-    ),
-)
-def extremes(goal: Claim) -> Steps:
-    """min(g(x), g(y)) and −max(g(x), g(y)) are CPD: up to terms in one variable, each is −|g(x) − g(y)|/2."""
-    for extreme, kind in ((goal.expr, sympy.Min), (-goal.expr, sympy.Max)):
-        if isinstance(extreme, kind) and (feature := _extreme_feature(extreme)) is not None:
-            yield Step(notes=[] if feature.is_Symbol else [feature_note(feature)])

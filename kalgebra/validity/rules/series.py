@@ -15,6 +15,7 @@ from kalgebra.validity.registry import rule
 from kalgebra.validity.rules.closure import scalings
 from kalgebra.validity.rules.schoenberg import smoothness
 from kalgebra.validity.shapes import (
+    at,
     is_analytic,
     is_constant,
     is_coupled,
@@ -104,8 +105,7 @@ def shifted_series(goal: Claim) -> Steps:
 
 
 def _at_zero(profile: Expr) -> Expr | None:
-    value = profile.xreplace({s: S.Zero})
-    return value if is_finite(value) else None
+    return at(profile, {s: S.Zero})
 
 
 def _coefficient_signs(goal: Claim, values: list[Expr]) -> list[Sign]:
@@ -345,10 +345,11 @@ def series_descent(goal: Claim) -> Steps:
     profile = goal.expr
     if not is_analytic(profile) or size(profile) > _LARGEST_DIFFERENTIATED or split_constant(profile)[0] not in (1, -1):
         return
-    start, slope = _at_zero(profile), derivative(profile, s)
-    if start is not None and goal.interval is not None and _roughness(slope) < _roughness(profile):
+    start = _at_zero(profile)
+    if start is not None and goal.interval is not None and _roughness(derivative(profile, s)) < _roughness(profile):
         inside = Interval.open(goal.interval.inf, goal.interval.sup)
-        yield Step([goal.series(slope, inside)], [goal.sign(start, ">="), *smoothness(goal, profile)])
+        for slope in dict.fromkeys((derivative(profile, s), expanded(profile.diff(s)))):
+            yield Step([goal.series(slope, inside)], [goal.sign(start, ">="), *smoothness(goal, profile)])
 
 
 def _roughness(profile: Expr) -> tuple[int, Expr]:
@@ -374,6 +375,9 @@ def _roughness(profile: Expr) -> tuple[int, Expr]:
 )
 def series_rewriting(goal: Claim) -> Steps:
     """A function may be expanded or factored."""
-    for form in dict.fromkeys((factored(goal.expr), expanded(goal.expr), expanded(factored(goal.expr)))):
+    numerator, denominator = sympy.fraction(factored(goal.expr))
+    for form in dict.fromkeys(
+        (numerator / denominator, expanded(goal.expr), expanded(numerator) / expanded(denominator))
+    ):
         if form != goal.expr:
             yield Step([goal.same(form)])

@@ -116,7 +116,7 @@ def map_note(images: Sequence[Expr]) -> Note:
     return Note("g(x) = {g}", g=images[0] if len(images) == 1 else tuple(images))
 
 
-def _on_one_coordinate(goal: Claim, body: Expr, columns: Sequence[int] | None) -> Claim | None:
+def on_one_coordinate(goal: Claim, body: Expr, columns: Sequence[int] | None) -> Claim | None:
     """The claim that covers the body of a sum or product in each of its coordinates."""
     if body.has(d, Comparison) or any(i in goal.domain.objects for i in columns or goal.domain.objects):
         return None
@@ -138,7 +138,7 @@ def _on_one_coordinate(goal: Claim, body: Expr, columns: Sequence[int] | None) -
 def coordinate_sum(goal: Claim) -> Steps:
     """If k is PD (or CPD) in dimension 1, so is Σᵢ k(xᵢ, yᵢ)."""
     constant, total = split_constant(goal.expr)
-    if isinstance(total, Total) and (premise := _on_one_coordinate(goal, constant * total.body, total.columns)):
+    if isinstance(total, Total) and (premise := on_one_coordinate(goal, constant * total.body, total.columns)):
         yield Step([premise])
 
 
@@ -154,7 +154,7 @@ def coordinate_product(goal: Claim) -> Steps:
     """If k is PD in dimension 1, then ∏ᵢ k(xᵢ, yᵢ) is PD."""
     node, exponent = goal.expr.as_base_exp()
     if isinstance(node, Product) and is_constant(exponent):
-        if premise := _on_one_coordinate(goal, node.body**exponent, node.columns):
+        if premise := on_one_coordinate(goal, node.body**exponent, node.columns):
             yield Step([premise], [] if exponent.is_Integer else [goal.sign(node.body, ">=")])
 
 
@@ -182,7 +182,7 @@ def merged_sums(goal: Claim) -> Steps:
         body += share
         table.pop(S.One, None)
     rest = Add(*(constant * part for part, constant in table.items()))
-    if premise := _on_one_coordinate(goal, body, columns):
+    if premise := on_one_coordinate(goal, body, columns):
         yield Step([premise] + ([goal.same(rest)] if rest != 0 else []))
 
 
@@ -237,7 +237,7 @@ def _vector_feature(expr: Expr) -> tuple[Expr, Expr] | None:
         if is_constant(node):
             return node
         if not isinstance(node, Reduction):
-            if isinstance(node, Scalar):
+            if isinstance(node, Scalar) or node.is_Symbol:
                 raise LookupError
             return node.func(*map(visit, node.args))
         features = _Features(node.body)
