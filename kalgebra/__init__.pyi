@@ -110,3 +110,9 @@ from .learn.kernel_features import KernelFeatures as KernelFeatures
 from .learn.svm import SVC as SVC
 from .learn.svm import SVR as SVR
 from .learn.svm import OneClassSVM as OneClassSVM
+from .validity.check import check as check
+from .validity.certificates import verify as verify
+from .validity.outcomes import Proved as Proved
+from .validity.outcomes import Refuted as Refuted
+from .validity.outcomes import Unknown as Unknown
+from .validity.result import Result as Result
