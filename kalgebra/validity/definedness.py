@@ -16,7 +16,7 @@ from kalgebra.symbolic.bounds.constants import constant_sign
 from kalgebra.symbolic.bounds.spans import POSITIVE_LINE, Undecided
 from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.functions import function_of
-from kalgebra.symbolic.nodes import Comparison, Reduction, at_column, in_coordinates, x, y
+from kalgebra.symbolic.nodes import Comparison, Reduction, at_column, in_coordinates, is_vector, x, y
 from kalgebra.symbolic.printing import to_text
 from kalgebra.symbolic.ranges import Known, Span, proves, range_of
 from kalgebra.symbolic.requirements import Requirement, requirements
@@ -30,7 +30,7 @@ _WIDEST_SEARCHED = 16
 
 @dataclass(frozen=True)
 class Undefined:
-    """A requirement that is not proved. It need not apply where one of the `guards` is 0, for a limit is taken there."""
+    """A requirement that is not proved. It need not hold where one of the `guards` is 0: a limit is taken there."""
 
     requirement: Requirement
     domain: Domain
@@ -128,19 +128,22 @@ def _unfilled(expr: sp.Expr) -> sp.Expr:
 
 def _guarded(node: sp.Expr, guards: tuple[sp.Expr, ...]) -> Iterator[tuple[Requirement, tuple[sp.Expr, ...]]]:
     """The requirements of a filled formula, each with the subjects of the limits around it."""
-    if not node.has(Filled) or isinstance(node, Comparison):
+    if not node.has(Filled, Reduction) or isinstance(node, Comparison):
         yield from ((requirement, guards) for requirement in requirements(node))
     elif isinstance(node, Filled):
         value, subject, limit = node.args
         yield from (*_guarded(subject, guards), *_guarded(value, (*guards, subject)), *_guarded(limit, guards))
+    elif isinstance(node, Reduction) and not node.has(Filled):
+        scalar = tuple(guard for guard in guards if not is_vector(guard))
+        yield from ((requirement, scalar) for requirement in requirements(node))
     elif isinstance(node, Reduction):
         # A guard that is a vector speaks of one coordinate, and a reduction runs over the others too.
-        yield from _guarded(node.body, tuple(guard for guard in guards if guard == at_column(guard, 0)))
+        yield from _guarded(node.body, tuple(guard for guard in guards if not is_vector(guard)))
     else:
         for arg in node.args:
             yield from _guarded(arg, guards)
         if node.is_Pow or function_of(node):
-            names = {arg: sp.Dummy(real=True) for arg in node.args if arg.has(Filled)}
+            names = {arg: sp.Dummy(real=True) for arg in node.args if arg.has(Filled, Reduction)}
             inner = set().union(*(requirements(arg) for arg in node.args if arg not in names))
             for own in requirements(node.func(*(names.get(arg, arg) for arg in node.args))):
                 if own not in inner:
