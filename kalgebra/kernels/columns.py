@@ -69,7 +69,7 @@ def _side_by_side(node: type[Construction], operands: Sequence[Any], sizes: Sequ
     if any(kernel.domain.names for kernel in kernels):
         parts = align(kernels)
     else:
-        widths = [kernel.domain.dim for kernel in kernels] if sizes is None else list(sizes)
+        widths: list[Any] = [kernel.domain.dim for kernel in kernels] if sizes is None else list(sizes)
         known = [int(width) for width in widths if isinstance(width, numbers.Integral) and int(width) > 0]
         if not len(known) == len(widths) == len(kernels):
             raise DomainError(

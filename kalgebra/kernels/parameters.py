@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy as sp
 
@@ -18,7 +18,7 @@ from kalgebra.symbolic.nodes import exact, parameter
 from kalgebra.symbolic.parser import parse_expression
 from kalgebra.symbolic.printing import to_text
 
-Value = float | Fraction | str | sp.Expr | None
+Value: TypeAlias = float | Fraction | str | sp.Expr | None
 """A number, its text such as "1/3", a SymPy expression in other parameters, or None to leave a parameter free."""
 
 

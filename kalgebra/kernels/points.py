@@ -88,7 +88,7 @@ def check_inside(points: NDArray[np.float64], domain: Domain) -> None:
             )
 
 
-def _outside(block: NDArray[np.float64], constraint: Constraint) -> NDArray[np.bool_] | None:
+def _outside(block: NDArray[np.float64], constraint: Constraint) -> Any:
     region = constraint.region
     if isinstance(region, Interval):
         low, high = float(region.low), float(region.high)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from kalgebra import limits
 from kalgebra.errors import ParameterError
@@ -15,7 +15,7 @@ from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.intervals import POSITIVE, Interval
 
 Where = str | Domain
-Lengths = Value | Sequence[Value]
+Lengths: TypeAlias = Value | Sequence[Value]
 Ranged = dict[str, tuple[Any, Interval]]
 Maker = TypeVar("Maker", bound=Callable[..., Kernel])
 
