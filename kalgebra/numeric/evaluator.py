@@ -20,8 +20,8 @@ from kalgebra.numeric.threads import run_tasks, split, thread_count
 from kalgebra.symbolic.domains import Domain, Sphere
 from kalgebra.symbolic.nodes import Total, diagonal, min_dimension, x
 
-# Work is counted in pairs of points times `_cost`; a unit takes about 0.05 ns compiled, and ten times that in NumPy.
-_WORTH_LOADING_NUMBA = 1e9
+# Work is counted in pairs of points times `_cost`; a unit takes about 0.05 ns compiled, and twenty times that in NumPy.
+_WORTH_LOADING_NUMBA = 3e8
 _WORTH_PACKING = 1e5
 _LEAST_TASK, _MOST_TASK = 4e6, 1e9  # A thread must repay its start, and Ctrl-C must wait little.
 _ROWS_PER_TASK = 40 * ROWS
@@ -159,9 +159,7 @@ class _Job:
             raise DataError(f"X has {dim} columns and Y has {other}. They must have the same.")
         self.row_work = len(self.right) * (_cost(self.reference.lowered, dim) + extra_cost)
         self.work = len(self.left) * self.row_work
-        loaded = "kalgebra.numeric.interpreter" in sys.modules
-        least = _WORTH_LOADING_NUMBA if not loaded else 1 if isinstance(Y, Points) else _WORTH_PACKING
-        self.program = self.left.program if self.work >= least else None
+        self.program = self.left.program if _worth_compiling(self.work, isinstance(Y, Points)) else None
 
     def column_blocks(self, start: int, stop: int) -> list[slice]:
         length = self.reference.block_shape(self.left.data, self.right.data)[1]
@@ -204,6 +202,18 @@ class _Job:
             _sweeps().mirror(gram, rows.start, rows.stop)
 
         run_tasks(by_numpy if self.program is None else compiled, split(len(gram), 256), self.n_jobs)
+
+
+_work_so_far = 0
+
+
+def _worth_compiling(work: int, prepared: bool) -> bool:
+    """Loading Numba pays once NumPy has taken about as long as that would, whether in one call or in many."""
+    global _work_so_far
+    if "kalgebra.numeric.interpreter" in sys.modules:
+        return work >= (1 if prepared else _WORTH_PACKING)
+    _work_so_far += work
+    return work > 0 and _work_so_far >= _WORTH_LOADING_NUMBA
 
 
 @cache
@@ -258,6 +268,7 @@ def _diagonal_formula(expr: sp.Expr, domain: Domain) -> sp.Expr | None:
     return None if simplified.has(sp.nan, sp.zoo, sp.I, sp.AccumBounds) else simplified
 
 
+@lru_cache(maxsize=128)
 def _diagonal(reference: Reference) -> Reference | None:
     formula = _diagonal_formula(reference.continued, reference.domain)
     return None if formula is None else lambdify(formula, reference.values, reference.domain)

@@ -41,7 +41,8 @@ class _Machine:
         handlers: dict[str, Callable[[], None]] = {
             **{name: partial(self.elementwise, *operation) for name, operation in ELEMENTWISE.items()},
             **{name: partial(self.contraction, term) for name, term in CONTRACTION_TERMS.items()},
-            "expanded_distance": self.expanded_distance,
+            "expanded_distance": partial(self.expanded_distance, given=False),
+            "distance_from_dot": partial(self.expanded_distance, given=True),
             "left": self.load_left,
             "right": self.load_right,
             "repeat": self.repeat,
@@ -131,16 +132,22 @@ class _Machine:
             for panel, total in zip(panels, self.sums(term, fields, 1, panels), strict=True):
                 self.place(target, 0, panel).store(total)
 
-    def expanded_distance(self) -> None:
-        """‖u‖² + ‖v‖² − 2⟨u, v⟩, at the speed of a matrix product. Two more fields give the columns of the norms.
+    def expanded_distance(self, given: bool) -> None:
+        """‖u‖² + ‖v‖² − 2⟨u, v⟩, at the speed of a matrix product.
 
-        From the first panel in which a pair cancels, the block goes by differences: such pairs seldom come alone.
+        Fields: as for a contraction, with the register of ⟨u, v⟩ for the weights if it is `given`; then the columns of
+        the two norms. From the first panel in which a pair cancels the block goes by differences, since such pairs
+        seldom come alone.
         """
         target, fields = self.target(), [self.fields[i] for i in range(2, 6)]
         left_norm, right_norm, finished = self.fields[6], self.fields[7], Variable(self.rows.like(0))
         with when(self.rows.equals(ROWS)), loop(self.panels) as panel, when(finished.get().equals(panel)):
+            if given:
+                products = [self.place(self.scratch + fields[3], row, panel).load(PANEL) for row in range(ROWS)]
+            else:
+                products = self.sums(CONTRACTION_TERMS["dot"], fields, ROWS, [panel])
             norms, sound = self.right_column(panel, right_norm).load(PANEL), []
-            for row, product in enumerate(self.sums(CONTRACTION_TERMS["dot"], fields, ROWS, [panel])):
+            for row, product in enumerate(products):
                 size = norms + self.left[self.left_width * row + left_norm].spread(PANEL)
                 distance = product.multiply_add(-2.0, size)
                 self.place(target, row, panel).store(distance)

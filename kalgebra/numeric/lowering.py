@@ -14,9 +14,10 @@ from kalgebra.numeric import patterns
 from kalgebra.numeric.steps import BOTH, CONTRACTIONS, EVERY_COLUMN, LEFT, RIGHT, SNAP_TOLERANCE, Lowered, Step
 from kalgebra.symbolic.domains import Domain, Sphere
 from kalgebra.symbolic.functions import function_of, matern
+from kalgebra.symbolic.local_series import power_series
 from kalgebra.symbolic.nodes import Comparison, Component, Point, Reduction, Total, is_vector, x
 from kalgebra.symbolic.orders import Columns, Signs, points_in, split_constant
-from kalgebra.symbolic.singularities import Cancelling, Filled, power_series
+from kalgebra.symbolic.singularities import Cancelling, Filled
 
 _SERIES_TERMS = 12
 _SPHERE_SLACK = 10**7  # Points count as unit vectors when they are so in single precision only.
@@ -138,7 +139,7 @@ class _Lowering:
                 yield self.scaled(scale, self.step("subtract", self.lower(u, columns), self.lower(v, columns)))
             for scale, term in terms:
                 yield self.lower(term, columns) if scale == 1 else self._product(term, columns, scale)
-            if offset != 0:
+            if offset != 0 or not (gathered or pairs or terms):
                 yield self.constant(offset)
 
         return self.fold("add", addends())
@@ -245,11 +246,11 @@ class _Lowering:
         value = self.step("fill", value, excess, clipped, self.constant(self.slack * SNAP_TOLERANCE))
         return self.step("asin" if isinstance(expr, sp.asin) else "acos", value)
 
-    def _polynomial(self, coefficients: Sequence[sp.Expr], variable: int) -> int:
-        value = self.constant(coefficients[-1])
+    def _polynomial(self, coefficients: Sequence[sp.Expr], variable: int, columns: Columns) -> int:
+        value = self.lower(coefficients[-1], columns)
         for coefficient in coefficients[-2::-1]:
             value = self.step("multiply", value, variable)
-            value = value if coefficient == 0 else self.step("add", value, self.constant(coefficient))
+            value = value if coefficient == 0 else self.step("add", value, self.lower(coefficient, columns))
         return value
 
     def _half_integer_matern(self, p: int, t: sp.Expr, columns: Columns) -> int:
@@ -259,18 +260,19 @@ class _Lowering:
         if not self.signs.nonnegative(split_constant(t)[1], columns):
             index = self._power(sp.sqrt(t, evaluate=False), sp.Integer(2), columns)  # NaN where t is negative.
         decay = self.step("exp", self.scaled(sp.S.NegativeOne, index))
-        return self.step("multiply", self._polynomial(coefficients, index), decay) if p else decay
+        return self.step("multiply", self._polynomial(coefficients, index, columns), decay) if p else decay
 
     def _filled(self, expr: Filled, columns: Columns) -> int:
-        value, subject, limit = (self.lower(arg, columns) for arg in expr.args)
-        radius = sp.S.Zero
-        if isinstance(expr, Cancelling) and (series := power_series(*expr.args[:2], _SERIES_TERMS)):
-            variable, coefficients = series
-            powers = [power for power, coefficient in enumerate(coefficients) if coefficient != 0]
-            if len(powers) > 2:
-                # The series takes over where its last two terms are below the rounding of its first.
-                ratios = ((sp.Abs(coefficients[k] / coefficients[powers[0]]), k - powers[0]) for k in powers[-2:])
-                radius = 1 / sp.Add(*((10**15 * ratio) ** sp.Rational(1, gap) for ratio, gap in ratios))
-                subject = self.lower(variable, columns)
-                limit = self._polynomial(coefficients[: powers[-1] + 1], subject)
-        return self.step("fill", value, subject, limit, self.constant(radius))
+        value = self.step("fill", *(self.lower(arg, columns) for arg in expr.args), self.constant(0))
+        series = power_series(*expr.args[:2], _SERIES_TERMS) if isinstance(expr, Cancelling) else None
+        powers = [power for power, coefficient in enumerate(series[1]) if coefficient != 0] if series else []
+        if series is None or len(powers) < 3:
+            return value
+        # Near the singularity the value cancels. The series takes over where its last two terms are below rounding.
+        variable, coefficients = self.lower(series[0], columns), series[1][: powers[-1] + 1]
+        first = powers[0]
+        rates = (
+            (10**15 * sp.Abs(coefficients[k] / coefficients[first])) ** sp.Rational(1, k - first) for k in powers[-2:]
+        )
+        radius = self.step("divide", self.constant(1), self.lower(sp.Add(*rates), columns))
+        return self.step("fill", value, variable, self._polynomial(coefficients, variable, columns), radius)

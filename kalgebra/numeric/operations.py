@@ -53,6 +53,10 @@ ELEMENTWISE: dict[str, tuple[int, Callable[..., Lanes]]] = {
     "asin": (1, vector_math.asin_lanes),
     "acos": (1, vector_math.acos_lanes),
     "atan": (1, vector_math.atan_lanes),
+    "tan": (1, lambda t: vector_math.sin_lanes(t) / vector_math.cos_lanes(t)),
+    "atanh": (1, lambda t: (0.5 * vector_math.log1p_lanes(2.0 * abs(t) / (1.0 - abs(t)))).call("copysign", t)),
+    "asinh": (1, lambda t: t.each("asinh")),
+    "erf": (1, lambda t: t.each("erf")),
     # An operation merged with the one that gives its first operand.
     "multiply add": (3, Lanes.multiply_add),
     "multiply exp": (2, lambda a, b: vector_math.exp_lanes(a * b)),
@@ -73,5 +77,7 @@ CONTRACTION_TERMS: dict[str, Callable[[Lanes, Lanes, Lanes, Lanes], Lanes]] = {
 
 OPCODES = {
     name: code
-    for code, name in enumerate([*ELEMENTWISE, *CONTRACTION_TERMS, "expanded_distance", "left", "right", "repeat"])
+    for code, name in enumerate(
+        [*ELEMENTWISE, *CONTRACTION_TERMS, "expanded_distance", "distance_from_dot", "left", "right", "repeat"]
+    )
 }

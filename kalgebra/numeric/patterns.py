@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache
 
 import sympy as sp
@@ -98,7 +98,14 @@ def completed_squares(terms: list[Term]) -> list[Term]:
         if all(side in coefficients and sp.expand(coefficients[side] - scale) == 0 for side in (left, right)):
             squares.append((scale, square))
             del coefficients[cross], coefficients[left], coefficients[right]
-    return [*squares, *((scale, term) for term, scale in coefficients.items() if scale != 0)] if squares else terms
+    return _collected([*squares, *((scale, term) for term, scale in coefficients.items())] if squares else terms)
+
+
+def _collected(terms: Iterable[Term]) -> list[Term]:
+    scales: dict[sp.Expr, list[sp.Expr]] = defaultdict(list)
+    for scale, term in terms:
+        scales[term].append(scale)
+    return [(scale, term) for term, parts in scales.items() if (scale := sp.Add(*parts)) != 0]
 
 
 _EVEN = (sp.Abs, sp.cos, sp.cosh, sp.sinc)

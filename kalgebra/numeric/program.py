@@ -21,6 +21,7 @@ from kalgebra.numeric.steps import BOTH, EXPANDED_FROM, LEFT, RIGHT, Lowered, ne
 if TYPE_CHECKING:
     from kalgebra.numeric.reference import Reference
 
+_SHARED_FROM = 10  # The width from which a squared distance is worth deriving from an inner product at hand.
 _CACHED_VALUES = 1 << 15  # Values of the right points that one block keeps in the second-level cache.
 
 
@@ -72,6 +73,7 @@ class Assembly:
         self.values: dict[int, Field] = {}
         self.registers = 0
         order = [i for i in needed(self.steps, [lowered.result]) if self.steps[i].sides == BOTH]
+        self.dots = {self.steps[i].arguments: i for i in order if self.steps[i].operation == "dot"}
         self.uses = Counter(argument for i in order for argument in self.steps[i].arguments)
         self.merged = {i: inner for i in order if (inner := self._merge(i)) is not None}
         for index in list(self.merged):  # A step that has absorbed another cannot be absorbed in turn.
@@ -114,7 +116,7 @@ class Assembly:
 
     def _translate(self, index: int) -> None:
         operation, arguments = self.steps[index].operation, list(self.steps[index].arguments)
-        if index in self.absorbed:
+        if index in self.absorbed or (index in self.values and self.steps[index].width == 1):
             return
         if operation in CONTRACTION_TERMS:
             self.values[index] = self._contraction(operation, *arguments)
@@ -131,8 +133,12 @@ class Assembly:
         width, sides = self._width(u), ((self.columns[LEFT], u), (self.columns[RIGHT], v))
         fields: list[Field] = [columns.start(vector, width) for columns, vector in sides]
         fields += [width, 0 if weights is None else _Constant(weights, spread=False)]
-        if operation == "squared_distance" and width >= EXPANDED_FROM:
-            operation = "expanded_distance"
+        product = self.dots.get((u, v)) if width >= _SHARED_FROM else None
+        if operation == "squared_distance" and (product is not None or width >= EXPANDED_FROM):
+            operation = "expanded_distance" if product is None else "distance_from_dot"
+            if product is not None:
+                self._translate(product)
+                fields[-1] = self.values[product]
             fields += [columns.start(vector, 1, norm=True) for columns, vector in sides]
         return self._emit(operation, *fields)
 

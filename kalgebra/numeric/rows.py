@@ -59,9 +59,10 @@ def pack(columns: np.ndarray, indices: np.ndarray) -> np.ndarray:
     panels = (count + PANEL - 1) // PANEL
     packed = aligned(panels * width * PANEL).reshape(panels, width, PANEL)
     for j in range(panels * PANEL):
-        index = indices[min(j, count - 1)]
+        source = address(columns, indices[min(j, count - 1)] * width)
+        target = address(packed, (j // PANEL) * width * PANEL + j % PANEL)
         for column in range(width):
-            packed[j // PANEL, column, j % PANEL] = columns[index, column]
+            target[column * PANEL] = source[column]
     return packed
 
 

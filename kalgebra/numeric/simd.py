@@ -80,6 +80,15 @@ class Lanes:
         function = cgutils.get_or_insert_function(self.builder.module, signature, f"llvm.{name}.{suffix}")
         return self.wrap(self.builder.call(function, arguments))
 
+    def each(self, name: str) -> Lanes:
+        """The C library's function `name` on this vector, one lane at a time."""
+        function = cgutils.get_or_insert_function(self.builder.module, ir.FunctionType(FLOAT, [FLOAT]), name)
+        value = self.value
+        for lane in map(INTEGER, range(self.value.type.count)):
+            result = self.builder.call(function, [self.builder.extract_element(self.value, lane)])
+            value = self.builder.insert_element(value, result, lane)
+        return self.wrap(value)
+
     def multiply_add(self, factor: Operand, term: Operand) -> Lanes:
         """self·factor + term, fused where the processor can."""
         return self.call("fmuladd", factor, term)

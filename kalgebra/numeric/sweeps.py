@@ -15,7 +15,7 @@ from kalgebra.numeric.simd import FLOATS, Lanes, Pointer, Variable, address, loo
 from kalgebra.numeric.vector_math import at_least, exp, exp_sum_whole
 
 _NEGLIGIBLE = -60.0  # 10⁹ terms this far below the largest, in logarithms, do not change the sum.
-_TILE = 32
+_STRIP = 128  # Rows mirrored together: a cache line of each stays in the first-level cache.
 
 
 @njit
@@ -44,11 +44,11 @@ def fill_gram(program: np.ndarray, left: np.ndarray, right: np.ndarray, out: np.
 @njit
 def mirror(matrix: np.ndarray, start: int, stop: int) -> None:
     """Copy rows start..stop of the upper triangle into the lower one."""
-    for first in range(start, len(matrix), _TILE):
-        for top in range(start, stop, _TILE):
-            for j in range(first, min(first + _TILE, len(matrix))):
-                for i in range(top, min(top + _TILE, stop, j)):
-                    matrix[j, i] = matrix[i, j]
+    size, entries = len(matrix), address(matrix, 0)
+    for top in range(start, stop, _STRIP):
+        for j in range(top + 1, size):
+            for i in range(top, min(top + _STRIP, stop, j)):
+                entries[j * size + i] = entries[i * size + j]
 
 
 @traced(types.void, FLOATS, types.int64, types.int64, FLOATS, FLOATS, types.int64)

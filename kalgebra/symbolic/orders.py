@@ -15,6 +15,7 @@ from kalgebra.symbolic.functions import function_of
 from kalgebra.symbolic.nodes import Component, Point, Reduction, Total, is_vector
 
 Columns = tuple[int, ...] | None
+_FLAT = 1e9  # exp(−1/ρ) vanishes faster than this power, or any other.
 _LOGARITHM = 1e-9  # A logarithm grows more slowly than this power, or any other.
 
 
@@ -167,6 +168,8 @@ class Approach:
         assert function is not None
         if isinstance(expr, sp.Abs):
             return inner
+        if isinstance(expr, sp.exp) and inner.high < 0 and self.signs.nonnegative(-expr.exp, columns):
+            return Order(_FLAT, math.inf)
         if isinstance(expr, sp.log | sp.besselk):
             nu = self.signs.number(expr.args[0]) if isinstance(expr, sp.besselk) else 0
             if nu is None or not math.isfinite(inner.low - inner.high):

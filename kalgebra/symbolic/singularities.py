@@ -6,7 +6,7 @@ Only proved limits are filled in. Every other singularity stays as it is, and so
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -14,11 +14,14 @@ import sympy as sp
 
 from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.functions import function_of, matern, spherical_mean
+from kalgebra.symbolic.local_series import power_series, substituted, varies_with
 from kalgebra.symbolic.nodes import Comparison, Component, Point, Reduction, Scalar
 from kalgebra.symbolic.orders import Approach, Columns, Signs, points_in, primitive
 
-_LARGEST_EXPANDED = 40  # Operations in a formula given to SymPy's `series`, whose time grows steeply with them.
-_ANALYTIC = (sp.exp, sp.log, sp.sin, sp.cos, sp.tan, sp.sinh, sp.cosh, sp.tanh, sp.asin, sp.atan, sp.erf, sp.asinh)
+_LEAST_ORDER = 1e-12  # Orders are floats, and a sum of them that should be 0 must not pass for positive.
+
+Visited = tuple[sp.Expr, tuple[sp.Expr, ...]]
+"""An expression, and the subjects at whose zeros it is still undefined."""
 
 
 class Filled(sp.Expr):
@@ -71,6 +74,13 @@ def _name_forms(expr: sp.Expr, signs: Signs, columns: Columns) -> sp.Expr:
     columns = expr.columns if isinstance(expr, Reduction) else columns
     expr = _rebuilt(expr, [_name_forms(arg, signs, columns) for arg in expr.args])
     for factor in expr.args if expr.is_Mul else ():
+        if factor.is_Add and len(factor.args) == 2 and all(term.has(sp.besselj, sp.besselk) for term in factor.args):
+            # The derivative of a Bessel function is a sum of two, and each needs its share of the power outside.
+            rest = sp.Mul(*(arg for arg in expr.args if arg != factor))
+            terms = [rest * term for term in factor.args]
+            if (named := [_name_forms(term, signs, columns) for term in terms]) != terms:
+                return sp.Add(*named)
+    for factor in expr.args if expr.is_Mul else ():
         if isinstance(factor.as_base_exp()[0], sp.sin | sp.besselj | sp.besselk) and points_in(factor):
             expr = _absorb_power(expr, factor, signs, columns)
     return expr
@@ -95,6 +105,9 @@ def _absorb_power(product: sp.Expr, factor: sp.Expr, signs: Signs, columns: Colu
         scale, order, regular = 2 ** (nu - 1) * sp.gamma(nu), -nu, matern(nu, t)
     own_scale, own = _powers(t, signs, columns, order * count)
     other_scale, others = _powers(sp.Mul(*(arg for arg in product.args if arg != factor)), signs, columns)
+    for base in own:  # SymPy writes |t|² as t².
+        if isinstance(base, sp.Abs) and others.get(base.args[0], sp.S.One).is_even:
+            others[base] = others.get(base, 0) + others.pop(base.args[0])
     merged = {base: sp.expand(others.get(base, 0) + own.get(base, 0)) for base in {**others, **own}}
     was_singular = any(not signs.nonnegative(powers.get(base, sp.S.Zero)) for base in own for powers in (own, others))
     if not (was_singular and all(base in others and signs.nonnegative(merged[base]) for base in own)):
@@ -117,6 +130,9 @@ def _powers(
             inner_scale, inner = _powers(factor.base, signs, columns, factor.exp * exponent)
         elif factor.is_Add and primitive(factor)[0] != 1:
             inner_scale, inner = _powers(factor, signs, columns, exponent)
+        elif isinstance(factor, sp.Abs):
+            slope, core = primitive(factor.args[0])
+            inner_scale, inner = sp.Abs(slope) ** exponent, {sp.Abs(core): exponent}
         else:
             inner_scale, inner = sp.S.One, {factor: exponent}
         scale *= inner_scale
@@ -132,8 +148,7 @@ class _Filler:
         self.signs, self.from_above = signs, from_above
         self.visit = lru_cache(maxsize=None)(self._visit)
 
-    def _visit(self, expr: sp.Expr, columns: Columns) -> tuple[sp.Expr, tuple[sp.Expr, ...]]:
-        """The filled expression, and the subjects at whose zeros it is still undefined."""
+    def _visit(self, expr: sp.Expr, columns: Columns) -> Visited:
         if not points_in(expr) or isinstance(expr, Point | Component | Comparison | Filled):
             return expr, ()
         if isinstance(expr, Reduction):
@@ -141,7 +156,7 @@ class _Filler:
         visited = [self.visit(arg, columns) for arg in expr.args]
         subjects = dict.fromkeys(subject for _, open_subjects in visited for subject in open_subjects)
         if expr.is_Add or expr.is_Mul:
-            for subject in subjects:
+            for subject in (*self._products(expr, subjects), *subjects):
                 visited = self._fill_operands(expr.func, visited, subject, columns)
             left_open = dict.fromkeys(subject for _, open_subjects in visited for subject in open_subjects)
             return _rebuilt(expr, [arg for arg, _ in visited]), tuple(left_open)
@@ -150,7 +165,16 @@ class _Filler:
             subjects |= dict.fromkeys(self._zeros(expr.args[-1], columns))
         elif expr.is_Pow and not self.signs.nonnegative(expr.exp, columns):
             subjects |= dict.fromkeys(self._zeros(expr.base, columns))
+        for subject in list(subjects):
+            if (filled := self._vanishing(expr, subject, columns)) is not None:
+                return filled, tuple(other for other in subjects if other != subject)
         return expr, tuple(subjects)
+
+    @staticmethod
+    def _products(expr: sp.Expr, subjects: Mapping[sp.Expr, None]) -> list[sp.Expr]:
+        """Arguments such as x·y in (exp(x·y) − 1) / (x·y), whose factors SymPy has parted below the line."""
+        arguments = (primitive(f.args[-1])[1] for f in expr.atoms(sp.Function)) if len(subjects) > 1 else ()
+        return sorted({a for a in arguments if a.is_Mul and set(a.args) <= subjects.keys()}, key=sp.default_sort_key)
 
     def _zeros(self, expr: sp.Expr, columns: Columns) -> Iterator[sp.Expr]:
         """Simplest subexpressions whose vanishing makes expr vanish."""
@@ -167,91 +191,45 @@ class _Filler:
                 for application in expr.atoms(sp.Function)
                 if len(application.args) == 1 and not isinstance(expr, Scalar)
                 for zero in self._zeros(application.args[0], columns)
-                if _substituted(expr, zero, sp.S.Zero) == 0
+                if substituted(expr, zero, sp.S.Zero) == 0
             )
             yield from sorted(set(inner), key=sp.default_sort_key) or [primitive(expr)[1]]
 
-    def _fill_operands(
-        self, combine: Any, operands: list[tuple[sp.Expr, tuple[sp.Expr, ...]]], subject: sp.Expr, columns: Columns
-    ) -> list[tuple[sp.Expr, tuple[sp.Expr, ...]]]:
-        """Replace the operands of a sum or product that `subject` concerns by one filled operand, if they have a limit."""
+    def _approach(self, subject: sp.Expr, columns: Columns) -> tuple[Approach, sp.Expr]:
+        """The orders near the zeros of the subject, and what is 0 at just those zeros for which they hold."""
         terms = sp.Add.make_args(subject)
         joint = all(self.signs.nonnegative(term, columns) for term in terms)
-        histogram = self.from_above and not joint and len(terms) > 1
-        histogram = histogram and all(isinstance(term, Point | Component) for term in terms)
-        approach = Approach(subject, joint or histogram, self.signs, columns)
-        singular = [subject in open_subjects for _, open_subjects in operands]
-        if sum(singular) < (2 if combine is sp.Add else 1):
+        if not joint and self.from_above and len(terms) > 1 and all(isinstance(t, Point | Component) for t in terms):
+            return Approach(subject, True, self.signs, columns), sp.Add(*map(sp.Abs, terms))
+        return Approach(subject, joint, self.signs, columns), subject
+
+    def _vanishing(self, value: sp.Expr, subject: sp.Expr, columns: Columns) -> sp.Expr | None:
+        approach, marker = self._approach(subject, columns)
+        return Filled(value, marker, sp.S.Zero) if approach.order(value).low > _LEAST_ORDER else None
+
+    def _fill_operands(
+        self, combine: Any, operands: list[Visited], subject: sp.Expr, columns: Columns
+    ) -> list[Visited]:
+        """Merge the operands that `subject` concerns into one filled operand, if together they have a limit."""
+        covered = set(sp.Mul.make_args(subject))
+        singular = {i for i, (_, open_subjects) in enumerate(operands) if covered.intersection(open_subjects)}
+        if len(singular) < (2 if combine is sp.Add else 1):
             return operands
-        # A factor that vanishes may tame the singular ones. The others stay outside, undefined wherever they were.
-        vanishing = [combine is sp.Mul and approach.order(operand).low > 0 for operand, _ in operands]
-        univariate = [combine is sp.Mul and _in_one_variable(operand, subject) is not None for operand, _ in operands]
-        for helping in (vanishing, univariate):
-            chosen = [own or helps for own, helps in zip(singular, helping, strict=True)]
-            value = combine(*(operand for (operand, _), taken in zip(operands, chosen, strict=True) if taken))
-            filled = None
-            if helping is vanishing and approach.order(value).low > 1e-12:
-                filled = Filled(value, sp.Add(*map(sp.Abs, terms)) if histogram else subject, sp.S.Zero)
-            elif helping is univariate and sum(chosen) > 1 and (series := power_series(value, subject, 1)):
-                filled = Cancelling(value, subject, series[1][0])
-            if filled is not None:
-                rest = [pair for pair, taken in zip(operands, chosen, strict=True) if not taken]
-                others = (s for (_, own), taken in zip(operands, chosen, strict=True) if taken for s in own)
-                return [(filled, tuple(s for s in dict.fromkeys(others) if s != subject)), *rest]
-        return operands
 
+        def joined(helps: Callable[[sp.Expr], bool]) -> tuple[sp.Expr, list[int]]:
+            # Factors that cannot help stay outside, undefined wherever they were.
+            chosen = [i for i, (arg, _) in enumerate(operands) if i in singular or (combine is sp.Mul and helps(arg))]
+            return combine(*(operands[i][0] for i in chosen)), chosen
 
-_RADIUS = sp.Dummy("t", positive=True)
-
-
-def _substituted(expr: sp.Expr, subject: sp.Expr, value: sp.Expr) -> sp.Expr:
-    if expr == subject:
-        return value
-    if not points_in(expr) or isinstance(expr, Point | Scalar | Filled):
-        return expr
-    if expr.is_Add and subject.is_Add and primitive(expr)[1] == subject:
-        return primitive(expr)[0] * value
-    return _rebuilt(expr, [_substituted(arg, subject, value) for arg in expr.args])
-
-
-@lru_cache(maxsize=1 << 12)
-def _in_one_variable(expr: sp.Expr, subject: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
-    """(t, f) with expr = f(t), where t is the subject, its absolute value or its root, and f holds `_RADIUS`."""
-    if not points_in(expr):
-        return None
-    if Signs().nonnegative(subject):
-        variable, profile = sp.sqrt(subject), _substituted(expr, subject, _RADIUS**2)
-    else:
-        variable, profile = subject, _substituted(expr, subject, _RADIUS)
-        if expr.has(sp.Abs, sp.sign) or any(not p.exp.is_integer and points_in(p.base) for p in expr.atoms(sp.Pow)):
-            if profile != _substituted(expr, subject, -_RADIUS):
-                return None
-            variable = sp.Abs(subject)
-    return None if points_in(profile) else (variable, profile)
-
-
-@lru_cache(maxsize=1 << 10)
-def power_series(expr: sp.Expr, subject: sp.Expr, terms: int) -> tuple[sp.Expr, tuple[sp.Expr, ...]] | None:
-    """(t, (a₀, a₁, …)) with expr = a₀ + a₁t + … near the zeros of `subject`, if expr is such a series."""
-    found = _in_one_variable(expr, subject)
-    if found is None:
-        return None
-    variable, profile = found
-    profile = profile.replace(sp.sinc, lambda t: sp.sin(t) / t)
-    applied = [application for application in profile.atoms(sp.Function) if application.has(_RADIUS)]
-    if not (applied or any(part.has(_RADIUS) for part in profile.atoms(sp.Add))):
-        return None
-    if sp.count_ops(profile) > _LARGEST_EXPANDED or not all(isinstance(f, _ANALYTIC) for f in applied):
-        return None
-    powers = [power for power in profile.atoms(sp.Pow) if power.has(_RADIUS)]
-    if not all(power.exp.is_Rational and abs(power.exp) <= 12 for power in powers):
-        return None
-    # An argument that is infinite at 0 makes an essential singularity, and log(0) a branch point.
-    if any(f.xreplace({_RADIUS: 0}).has(sp.zoo, sp.nan, sp.oo, -sp.oo, sp.AccumBounds) for f in applied):
-        return None
-    try:
-        series = sp.Poly(sp.series(profile, _RADIUS, 0, terms).removeO(), _RADIUS)
-    except (sp.PolynomialError, sp.PoleError, NotImplementedError, ValueError, TypeError):
-        return None
-    coefficients = tuple(series.nth(power) for power in range(terms))
-    return None if any(c.has(sp.zoo, sp.nan, sp.oo, -sp.oo, sp.I) for c in coefficients) else (variable, coefficients)
+        approach = self._approach(subject, columns)[0]
+        value, chosen = joined(lambda factor: approach.order(factor).low > 0)
+        if (filled := self._vanishing(value, subject, columns)) is None:
+            # Without its positive factors a product has a series if it had one with them, and a shorter one.
+            value, chosen = joined(
+                lambda factor: not self.signs.positive(factor, columns) and varies_with(factor, subject)
+            )
+            if len(chosen) == 1 or (series := power_series(value, subject, 1)) is None:
+                return operands
+            filled = Cancelling(value, subject, series[1][0])
+        still_open = dict.fromkeys(other for i in chosen for other in operands[i][1] if other not in covered)
+        return [(filled, tuple(still_open)), *(operand for i, operand in enumerate(operands) if i not in chosen)]
