@@ -9,12 +9,14 @@ from typing import Any
 
 import sympy as sp
 
+from kalgebra import limits
 from kalgebra.errors import ParameterError
 from kalgebra.kernels.parameters import Parameter
 from kalgebra.symbolic.nodes import x, y
 from kalgebra.symbolic.requirements import requirements
 
 _SMALLEST, _LARGEST = 1e-5, 1e5  # scikit-learn's own default bounds
+_LARGEST_EXPONENT = limits.EXPONENT / 10  # an optimiser's first step often goes straight to a bound
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,9 @@ class Axis:
 
 def default_axis(parameter: Parameter, value: float, expr: sp.Expr) -> Axis:
     """A parameter keeps its sign, on which a kernel's validity usually rests, unless it only moves the points."""
-    largest, smallest = max(_LARGEST, 10 * abs(value)), min(_SMALLEST, abs(value) / 10)
+    is_exponent = any(power.exp.has(parameter.symbol) for power in expr.atoms(sp.Pow))
+    largest = max(_LARGEST_EXPONENT, abs(value)) if is_exponent else max(_LARGEST, 10 * abs(value))
+    smallest = min(_SMALLEST, abs(value) / 10)
     if 0 in parameter.range and parameter.range.low < 0 and _only_moves_points(expr, parameter.symbol):
         low, high = -largest, largest
     elif value < 0 or parameter.range.high <= 0:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 from sklearn.gaussian_process import kernels
 
-from kalgebra.errors import ParameterError
+from kalgebra.errors import DomainError, ParameterError
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.kernels.leaves import unknown_parameter
 from kalgebra.kernels.parameters import Parameter
@@ -39,13 +40,21 @@ class SklearnKernel(kernels.Kernel):
             return self.kernel(X, Y)
         if Y is not None:
             raise ParameterError("The gradient can only be evaluated when Y is None.")
-        points, axes = self.kernel.points(X), self._axes()
+        points = self.kernel.points(X)
+        try:
+            return self.kernel(points), self._gradient(points)
+        except DomainError as error:
+            advice = "If an optimiser chose these values, narrow its bounds: set_params(NAME_bounds=(low, high))."
+            raise DomainError(f"With {self.kernel.params}, {error} {advice}") from None
+
+    def _gradient(self, points: NDArray[Any]) -> Array:
+        axes = self._axes()
         values = {p.symbol: _value(p) for p in self.kernel.parameters}
         gradient = np.empty((len(points), len(points), len(axes)))
         for index, (p, axis) in enumerate(axes.items()):
             slope = Evaluator(derivative(self.kernel.expr, p.symbol), values, self.kernel.domain)
             gradient[..., index] = slope.gram(points) * axis.slope(values[p.symbol])
-        return self.kernel(points), gradient
+        return gradient
 
     def diag(self, X: Any) -> Array:
         return self.kernel.diag(X)
@@ -73,7 +82,9 @@ class SklearnKernel(kernels.Kernel):
         axes, coordinates = self._axes(), np.ravel(theta).tolist()
         if len(coordinates) != len(axes):
             raise ParameterError(f"theta needs {len(axes)} entries, one for each free hyperparameter, not {theta!r}.")
-        self.kernel = self.kernel.subs({p.name: axes[p].value(t) for p, t in zip(axes, coordinates, strict=True)})
+        # Not `subs`: it works powers of the values out exactly, and those at the bounds have thousands of digits.
+        new = {p: p.bound_to(axes[p].value(t)) for p, t in zip(axes, coordinates, strict=True)}
+        self.kernel = replace(self.kernel, parameters=tuple(new.get(p, p) for p in self.kernel.parameters))
         # Default bounds depend on the value. An optimiser must keep the ones, and the scale, that it started with.
         before = {p.name: axis for p, axis in axes.items()}
         moved = (p.name for p in self.kernel.parameters if p.name in before and self._default(p) != before[p.name])

@@ -7,7 +7,8 @@ from functools import lru_cache
 import sympy as sp
 
 from kalgebra.symbolic.building import with_table_functions
-from kalgebra.symbolic.nodes import Product, Total
+from kalgebra.symbolic.functions import step
+from kalgebra.symbolic.nodes import Product, Total, is_vector
 from kalgebra.symbolic.singularities import Filled
 
 
@@ -19,11 +20,28 @@ def derivative(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr | None:
 
 
 def _differentiate(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
-    """The chain rule, with each product over coordinates as an inner function."""
-    inner = {node: sp.Dummy(real=True) for node in expr.atoms(Product) if node.has(symbol)}
-    outer = expr.xreplace(inner)
-    through = (outer.diff(t) * _of_product(node, symbol) for node, t in inner.items() if outer.has(t))
-    return sp.Add(outer.diff(symbol), *through).xreplace({t: node for node, t in inner.items()})
+    """The chain rule, with each product over coordinates and each clamp as an inner function."""
+    nodes = sorted(expr.atoms(Product, sp.Min, sp.Max), key=sp.default_sort_key)
+    inner = {node: sp.Dummy(real=True) for node in nodes if _is_inner(node, symbol)}
+    outer, back = expr.xreplace(inner), {t: node for node, t in inner.items()}
+    terms = [outer.diff(symbol).xreplace(back)]
+    for node, t in inner.items():
+        if outer.has(t):
+            slope = _of_product(node, symbol) if isinstance(node, Product) else _of_clamp(node, symbol)
+            # Where the inner function is flat the term is 0, though the outer one may be infinitely steep: √max(0, t).
+            terms.append(Filled(outer.diff(t).xreplace(back) * slope, slope, sp.S.Zero))
+    return sp.Add(*terms)
+
+
+def _is_inner(node: sp.Expr, symbol: sp.Symbol) -> bool:
+    return not is_vector(node) and sum(arg.has(symbol) for arg in node.args) == 1
+
+
+def _of_clamp(clamp: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
+    """The derivative of a min or max with one moving argument. At a tie it is that of the still side, 0."""
+    (moving,), still = sp.sift(clamp.args, lambda arg: arg.has(symbol), binary=True)
+    lead = (moving - clamp.func(*still)) * (1 if isinstance(clamp, sp.Max) else -1)
+    return _differentiate(moving, symbol) * (1 - step(-lead))
 
 
 def _of_product(product: Product, symbol: sp.Symbol) -> sp.Expr:

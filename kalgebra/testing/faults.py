@@ -74,7 +74,7 @@ class Examiner:
             return Fault("asymmetric", points, gram, np.isin(np.arange(len(gram)), (i, j)).astype(float))
         if len(gram) > self._centred:
             value, c = lowest_direction((scaled + scaled.T) / 2, centred=self._centred)
-            if value < -noise and self._persists(points, lambda K: c @ (K / unit) @ c, value):
+            if value < -noise and self._persists(points, lambda K: float(c @ (K / unit) @ c), value):
                 return Fault("negative", points, gram, c)
         return None
 

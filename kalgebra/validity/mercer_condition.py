@@ -88,4 +88,6 @@ def check_mercer(k: Kernel | str, box: Box | None = None, *, nodes: int = 512) -
     points, weights = box_rule(sides, count)
     roots = np.sqrt(weights)
     where = " x ".join(f"[{low:g},{high:g}]" for low, high in sides)
-    return MercerEvidence(f"{k} on {where}", points, weights, check_gram(roots[:, None] * k(points, points) * roots))
+    return MercerEvidence(
+        f"{k} on {where}", points, weights, check_gram(roots[:, None] * k.lambdify()(points, points) * roots)
+    )

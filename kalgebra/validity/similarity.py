@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 import sympy as sp
+from flint import arb
 
 from kalgebra.errors import DomainError
 from kalgebra.kernels.build import kernel
@@ -60,7 +61,7 @@ def check_similarity(k: Kernel | str) -> Findings:
             _vanishes(skew, domain),
             "s(x,y) = s(y,x)",
             "s(x,y) ≠ s(y,x)",
-            lambda a, b: abs(enclose(filled_skew, a, b)) > 0,
+            lambda a, b: abs(arb(enclose(filled_skew, a, b))) > 0,
         ),
         "maximality": decide(
             falls,
@@ -124,7 +125,7 @@ def _is_positive_off_zero(body: sp.Expr) -> bool:
 def _equal_at(gap: sp.Expr, a: Point, b: Point) -> bool:
     """Whether gap is exactly 0. A ball around 0 cannot tell, so SymPy takes over then."""
     value = enclose(gap, a, b)
-    if value == 0 or not abs(value) < 1e-30 or abs(value) > 0:
+    if not (isinstance(value, arb) and value.is_finite() and value.contains(0)) or value == 0:
         return bool(value == 0)
     table = {point[i]: sp.Rational(t) for point, values in ((x, a), (y, b)) for i, t in enumerate(values)}
     return bool(in_coordinates(gap, len(a)).xreplace(table) == 0)

@@ -48,6 +48,8 @@ def test_values_theta_and_gradients_are_scikit_learns(formula, peer):
         ("dot(x - c, y - c)", {"c": -1}),
         ("max(0, 1 - norm(x-y)/l)^2", {"l": 1.5}),
         ("prod(max(0, 1 - abs(x-y)/l))", {"l": 1.5}),
+        ("acos(min(1, norm(x-y)/l))", {"l": 1.5}),
+        ("sqrt(max(0, 1 - norm(x-y)^2/l))", {"l": 1.5}),
         ("sinc(w*(x[0]-y[0]))", {"w": 2}),
     ],
 )
@@ -90,12 +92,18 @@ def test_the_scale_stays_while_theta_moves():
 
 
 def test_bounds_keep_to_the_range():
-    adapter = ka.kernel("exp(-norm(x-y)^2/l)", l=1).to_sklearn() * ka.gaussian().to_sklearn()
+    adapter = ka.kernel("(1 + (norm(x-y)/l)^b)^(-a)", a=1, b=1, l=1).to_sklearn() * ka.gaussian().to_sklearn()
     for theta in adapter.bounds.T:
         assert np.isfinite(adapter.clone_with_theta(theta)(X)).all()
     for bounds in ((-1, 1), (2, 1), "free", 3):
         with pytest.raises(ka.ParameterError, match="bounds"):
             ka.gaussian().to_sklearn().set_params(gamma_bounds=bounds)(X, eval_gradient=True)
+
+
+def test_overflow_names_the_remedy():
+    adapter = ka.kernel("exp(a*dot(x,y))", a=1).to_sklearn()
+    with pytest.raises(ka.DomainError, match="bounds"):
+        adapter.clone_with_theta(adapter.bounds[:, 1])(X, eval_gradient=True)
 
 
 def test_fixed_parameters():

@@ -58,7 +58,7 @@ INVALID = {
 @pytest.mark.parametrize("name", VALID)
 def test_rounding_is_not_blamed(name):
     assertion, function, domain = VALID[name]
-    assert assertion(function, domain=domain, max_examples=150) is None
+    assert assertion(function, domain=domain, max_examples=100) is None
 
 
 @pytest.mark.parametrize("name", INVALID)

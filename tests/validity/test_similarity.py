@@ -32,6 +32,7 @@ def test_similarities_are_proved(formula, domain):
         ("exp(-(x[0]-y[0])^2)", "R^d", {"maximality", "identity"}),
         ("exp(-sin(pi*(x-y))^2)", "R", {"maximality", "identity"}),
         ("exp(x - (x-y)^2)", "R", {"symmetry"}),
+        ("sum(2*x*y/(x + y))", "[0,inf)^d", {"maximality", "identity"}),
         ("min(x,y)", "[0,1]", {"maximality", "identity"}),
     ],
 )
