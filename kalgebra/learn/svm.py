@@ -18,8 +18,9 @@ from kalgebra.learn.progress import progress_bar
 from kalgebra.numeric.threads import split
 from kalgebra.solvers.dual import Settings, solve
 from kalgebra.solvers.expansion import Expansion, PairwiseExpansion
+from kalgebra.solvers.matrices import KernelMatrix
 from kalgebra.solvers.pairs import solve_pairs, tally
-from kalgebra.solvers.problem import Problem, Solution, one_class, regression
+from kalgebra.solvers.problem import Problem, one_class, regression
 
 # Pairwise decisions held at once while predicting.
 _DECISIONS_PER_BATCH = 2**22
@@ -64,11 +65,13 @@ class SupportVectorMachine(KernelEstimator):
         self.shape_fit_ = points.shape
         return settings, points, sample_weights(sample_weight, len(points))
 
+    def _matrix(self, points: np.ndarray, rows: np.ndarray) -> KernelMatrix:
+        return KernelMatrix.of(self.kernel_.evaluator(self.n_jobs), points[rows])
+
     def _fit_single(self, points: np.ndarray, rows: np.ndarray, problem: Problem, settings: Settings) -> None:
         """Solve one problem on these rows of the points."""
-        evaluator = self.kernel_.evaluator(self.n_jobs)
         with progress_bar(type(self).__name__, self.verbose) as report:
-            solution = solve(evaluator, evaluator.prepare(points[rows]), problem, settings, report)
+            solution = solve(self._matrix(points, rows), problem, settings, report)
         kept = np.flatnonzero(solution.coefficients)
         self.support_ = rows[kept].astype(np.int32)
         self.n_support_ = np.array([len(kept)], dtype=np.int32)
@@ -77,13 +80,12 @@ class SupportVectorMachine(KernelEstimator):
         self.expansion_ = Expansion(
             self.kernel_, points[self.support_], solution.coefficients[kept], solution.intercept, self.n_jobs
         )
-        self._note_convergence([solution])
+        self._note_convergence([solution.failure] if solution.failure else [])
 
-    def _note_convergence(self, solutions: Sequence[Solution]) -> None:
-        failures = [solution.failure for solution in solutions if solution.failure]
+    def _note_convergence(self, failures: Sequence[str], problems: int = 1) -> None:
         self.fit_status_ = int(bool(failures))
         if failures:
-            where = f" for {len(failures)} of {len(solutions)} pairs of classes" if len(solutions) > 1 else ""
+            where = f" for {len(failures)} of {problems} pairs of classes" if problems > 1 else ""
             message = f"{type(self).__name__} did not converge to tol={self.tol}{where}: {failures[0]}."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
@@ -156,26 +158,22 @@ class SVC(ClassifierMixin, SupportVectorMachine):
         rows = np.argsort(codes, kind="stable")
         rows = rows[weights[rows] > 0]
         bounds = np.concatenate([[0], np.cumsum(counts[counts > 0])])
-        evaluator = self.kernel_.evaluator(self.n_jobs)
         with progress_bar("SVC", self.verbose) as report:
-            coefficients, solutions = solve_pairs(
-                evaluator, evaluator.prepare(points[rows]), bounds, C * weights[rows], settings, report, self.n_jobs
-            )
+            solved = solve_pairs(self._matrix(points, rows), bounds, C * weights[rows], settings, report)
 
+        coefficients, intercepts = solved.coefficients, solved.intercepts
         kept = np.flatnonzero(coefficients.any(axis=0))
         bounds = np.searchsorted(kept, bounds)
         self.support_, self.n_support_ = rows[kept].astype(np.int32), np.diff(bounds).astype(np.int32)
-        self.n_iter_ = np.array([solution.iterations for solution in solutions])
-        self.dual_objective_ = np.array([solution.objective for solution in solutions])
-        vectors, intercepts = points[self.support_], np.array([solution.intercept for solution in solutions])
-        if len(solutions) == 1:
+        self.n_iter_, self.dual_objective_, vectors = solved.iterations, solved.objectives, points[self.support_]
+        if len(intercepts) == 1:
             # With two classes, scikit-learn makes the second one positive.
             self.expansion_ = Expansion(self.kernel_, vectors, -coefficients[0, kept], -intercepts[0], self.n_jobs)
         else:
             self.expansion_ = PairwiseExpansion(
                 self.kernel_, vectors, coefficients.T[kept], intercepts, self.n_jobs, bounds=bounds
             )
-        self._note_convergence(solutions)
+        self._note_convergence(solved.failures, len(intercepts))
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:

@@ -1,37 +1,43 @@
-"""The outer solver: it picks working sets for SMO, and keeps the residuals of all other points up to date.
+"""The outer solver: it decides which points are worth looking at, and picks working sets among them for SMO.
 
-It holds the Gram matrix of one working set at most, and everything is in float64.
+Points are admitted in random batches of growing size, so that most meet a function that is already nearly right, and
+are set aside at once. It ends only when the optimality conditions hold on all the points. It holds the Gram matrix of
+one working set at most, and everything is in float64.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kalgebra.errors import DataError
 from kalgebra.numeric.threads import cancelled
+from kalgebra.solvers.ledger import Ledger
+from kalgebra.solvers.matrices import Matrix
 from kalgebra.solvers.problem import Problem, Solution
-from kalgebra.solvers.smo import POSITIONS, rates
+from kalgebra.solvers.smo import COEFFICIENT, POSITIONS, rates, survey
 from kalgebra.solvers.working_set import WorkingSet
 
-if TYPE_CHECKING:
-    from kalgebra.numeric.evaluator import Evaluator
-    from kalgebra.numeric.points import Points
-
-# Violators that join the free vectors in each working set.
-_VIOLATORS = 512
-# A problem up to this size is one working set.
-_WHOLE = 1536
-# More points than this slow each SMO step by more than they save in rounds.
-_LARGEST = 3072
-# A working set is solved until its gap is this share of the gap that it was chosen at.
-_REDUCTION = 0.1
-# Points are set aside when they are this many gaps away from violating, and there are this share of them.
-_SAFE_DISTANCE, _WORTH_SHRINKING = 0.0, 0.25
+# Up to this many active points are one working set.
+_WHOLE = 2400
+# Otherwise this many violators join the free vectors, up to a size past which SMO slows by more than it saves.
+_VIOLATORS, _LARGEST = 512, 3072
+# Such a working set is solved until its gap is this share of the gap that it was chosen at.
+_REDUCTION = 0.2
+# The size of the first batch, and the factor by which each batch multiplies the points seen.
+_FIRST_BATCH, _GROWTH = 1000, 2.5
+# The gap at which the next batch is admitted, in units of the margin.
+_ROUGH = 0.6
+# Fine work is wasted if points set aside turn out to violate. So they are looked at again when the gap is this share
+# of what it was at the last look, unless that is within this factor of the goal.
+_TRUST, _FINAL = 0.02, 5
+# Points this far from violating, in units of the margin or of the gap, are set aside if they are this share of all.
+_SAFE_MARGINS, _SAFE_GAPS, _WORTH_SHRINKING = 0.25, 1.0, 0.15
 # A problem this small gets some more steps to be solved to rounding, which costs next to nothing.
-_TINY, _TINY_STEPS = 100, 10_000
+TINY, _TINY_STEPS = 100, 10_000
+
+Report = Callable[[float], None]
 
 
 @dataclass(frozen=True)
@@ -44,167 +50,136 @@ class Settings:
 
     @property
     def capacity(self) -> int:
-        """The size of the largest working set whose Gram matrix fits."""
-        return max(16, int(math.sqrt(min(self.cache_bytes / 8, POSITIONS**2))))
+        """The size of the largest working set that fits, with room for the copies that SMO makes of parts of it."""
+        return max(16, int(math.sqrt(min(self.cache_bytes / 10, POSITIONS**2))))
+
+    @property
+    def whole(self) -> int:
+        """The most points that are solved as one working set."""
+        return min(_WHOLE, self.capacity)
 
 
-def solve(
-    evaluator: "Evaluator",
-    points: "Points",
-    problem: Problem,
-    settings: Settings,
-    report: Callable[[float], None] = lambda fraction: None,
-    gram: np.ndarray | None = None,
-) -> Solution:
-    """Solve the problem on these points, calling `report` with the fraction done. `gram` is their matrix, if known."""
-    return _Solver(evaluator, points, problem, settings, report, gram).run()
+def solve(matrix: Matrix, problem: Problem, settings: Settings, report: Report = lambda fraction: None) -> Solution:
+    """Solve the problem with this Gram matrix, calling `report` with the fraction done."""
+    return _Solver(matrix, problem, settings, report).run()
 
 
 class _Solver:
-    def __init__(
-        self,
-        evaluator: "Evaluator",
-        points: "Points",
-        problem: Problem,
-        settings: Settings,
-        report: Callable[[float], None],
-        gram: np.ndarray | None,
-    ) -> None:
-        self.evaluator, self.points, self.problem, self.settings = evaluator, points, problem, settings
-        self.report, self.gram = report, gram
-        self.size = len(points)
-        self.diagonal = evaluator.diag(points) if gram is None else gram.diagonal().copy()
-        self.coefficients, self.residuals = problem.start.copy(), problem.targets.copy()
-        self.iterations = 0
-        self.limit = settings.max_iterations or max(10**8, 1000 * self.size)
-        self.everything = np.arange(self.size)
-        self.active, self.active_points = self.everything, points
-        # Points that are far from violating, each batch with the coefficients that its residuals still reflect.
-        self.set_aside: list[tuple[np.ndarray, np.ndarray]] = []
-        self.first_gap = self.least_gap = math.nan
-        self.tolerance = settings.tolerance
-        self.rounds = 0
+    def __init__(self, matrix: Matrix, problem: Problem, settings: Settings, report: Report) -> None:
+        self.problem, self.settings, self.report = problem, settings, report
+        table = [problem.start, problem.targets, problem.lower, problem.upper, matrix.diagonal, problem.targets]
+        self.ledger = Ledger(matrix, np.array(table))
+        self.size, self.whole = len(problem.start), settings.whole
+        self.iterations, self.limit = 0, settings.max_iterations or max(10**8, 1000 * self.size)
+        self._measure()
+        # A classifier starts at a gap of 2, twice its margin. Where that is smaller, so is the tolerance.
+        self.margin = max(self.gap, 0.0) / 2
+        self.tolerance = settings.tolerance * min(1.0, self.margin)
+        self.fraction = 0.0
 
     def run(self) -> Solution:
-        self._subtract(self.everything, self.points, self.everything, self.coefficients)
-        stalled = False
-        while True:
-            rising, falling = self._rates(self.active)
-            top, bottom = float(rising.max()), float(falling.min())
-            gap = top - bottom
-            if math.isnan(gap) or gap == math.inf:
-                raise DataError("The SVM's sums of kernel values overflow. Rescale the data, or lower C.")
-            if math.isnan(self.first_gap):
-                self.first_gap = self.least_gap = gap
-                # A classifier starts at a gap of 2. Where targets or kernel values are smaller, so is the tolerance.
-                self.tolerance *= min(1.0, max(gap, 0.0) / 2)
-            noise = self._noise()
-            goal = max(self.tolerance, noise)
-            if cancelled() or gap <= goal or stalled or self.iterations >= self.limit:
-                if cancelled() or not self.set_aside:
-                    break
-                self._restore()
-                stalled = False
+        ledger = self.ledger
+        if self.size > self.whole and not self.problem.start.any():
+            stages = math.ceil(math.log(self.size / _FIRST_BATCH, _GROWTH))
+            ledger.queue([int(self.size / _GROWTH**stage) for stage in range(stages, 0, -1)])
+            self._measure()
+        stalled, trusted = False, _TRUST * self.margin if self.size > self.whole else 0.0
+        while not cancelled():
+            goal = max(self.tolerance, self.noise)
+            if ledger.waiting or (ledger.has_idle_points and trusted > _FINAL * goal):
+                goal = max(goal, _ROUGH * self.margin if ledger.waiting else trusted)
+            if self.gap > goal and not stalled and self.iterations < self.limit:
+                if not self._shrink():
+                    stalled = not self._round(goal)
+                    self._measure()
                 continue
-            self._report(gap)
-            if self.gram is not None or self.size <= min(_WHOLE, self.settings.capacity):
-                stalled = not self._improve(self.everything, goal)
-                continue
-            working = self._choose(rising, falling)
-            self._shrink(rising, falling, top, bottom, working)
-            stalled = not self._improve(working, max(goal, _REDUCTION * gap))
+            if ledger.waiting:
+                ledger.admit()
+                self._measure()
+            elif ledger.has_idle_points:
+                ledger.restore()
+                self._measure()
+                trusted = _TRUST * min(self.gap, self.margin)
+            else:
+                break
+            stalled = False
 
-        if self.size <= min(_TINY, self.settings.capacity) and 16 * noise < gap <= goal:
+        failure = self._failure()
+        if not failure and self.size <= min(TINY, self.whole) and self.gap > 16 * self.noise:
             self.limit = min(self.limit, self.iterations + _TINY_STEPS)
-            self._improve(self.everything, 16 * noise)
-            rising, falling = self._rates(self.everything)
-        return self._solution(rising, falling, gap, noise)
+            self._improve(ledger.active, 16 * self.noise)
+            self._measure()
+        coefficients = ledger.table[COEFFICIENT].copy()
+        return Solution(coefficients, self.intercept, self.objective, self.iterations, failure)
 
-    def _rates(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        arrays = [self.coefficients, self.residuals, self.problem.lower, self.problem.upper]
-        return rates(*(arrays if len(chosen) == self.size else [a[chosen] for a in arrays]), self.problem.epsilon)
+    def _measure(self) -> None:
+        """Survey the active points. The objective is the problem's only when all are active."""
+        table = self.ledger.table_of(self.ledger.active)
+        self.rising, self.falling = rates(table, self.problem.epsilon)
+        self.gap, self.intercept, self.objective, self.noise = survey(table, self.problem.epsilon)
+        if not self.gap < math.inf:
+            raise DataError("The SVM's sums of kernel values overflow. Rescale the data, or lower C.")
 
-    def _noise(self) -> float:
-        """The rounding error of a residual. No smaller gap means anything."""
-        return 2.0**-52 * float(np.abs(self.coefficients * self.diagonal).sum() + np.abs(self.problem.targets).max())
+    def _round(self, goal: float) -> bool:
+        """Choose a working set and improve it. Tell whether any step was possible."""
+        self._report(self.gap)
+        if len(self.ledger.active) <= self.whole:
+            return self._improve(self.ledger.active, goal)
+        return self._improve(self._choose(), max(goal, _REDUCTION * self.gap))
 
-    def _choose(self, rising: np.ndarray, falling: np.ndarray) -> np.ndarray:
+    def _shrink(self) -> bool:
+        """Set aside the points that are far from violating, if there are enough of them."""
+        if not self.iterations or self.size <= self.whole:
+            return False
+        distance = min(_SAFE_MARGINS * self.margin, _SAFE_GAPS * self.gap)
+        idle = (self.rising < self.intercept - distance) & (self.falling > self.intercept + distance)
+        idle[self.rising.argmax()] = idle[self.falling.argmin()] = False
+        if np.count_nonzero(idle) < _WORTH_SHRINKING * len(idle):
+            return False
+        self.ledger.set_aside(idle)
+        self.rising, self.falling = self.rising[~idle], self.falling[~idle]
+        return True
+
+    def _choose(self) -> np.ndarray:
         """The worst violators in each direction, and as many free vectors as fit."""
         capacity = min(_LARGEST, self.settings.capacity)
         half = min(_VIOLATORS, capacity // 2) // 2
-        if len(rising) <= 2 * half:
-            return self.active
-        chosen = rising == falling
+        chosen = self.rising == self.falling
         free = np.flatnonzero(chosen)
         if (excess := len(free) + 2 * half - capacity) > 0:
             chosen[np.random.default_rng(self.iterations).choice(free, excess, replace=False)] = False
-        chosen[np.argpartition(np.where(chosen, -np.inf, rising), -half)[-half:]] = True
-        chosen[np.argpartition(np.where(chosen, np.inf, falling), half)[:half]] = True
-        return self.active[chosen]
-
-    def _shrink(self, rising: np.ndarray, falling: np.ndarray, top: float, bottom: float, working: np.ndarray) -> None:
-        margin = _SAFE_DISTANCE * (top - bottom)
-        idle = (rising < bottom - margin) & (falling > top + margin)
-        idle[np.searchsorted(self.active, working)] = False
-        if np.count_nonzero(idle) >= _WORTH_SHRINKING * len(idle):
-            self.set_aside.append((self.active[idle], self.coefficients.copy()))
-            self.active = self.active[~idle]
-            self.active_points = self.points.take(self.active)
-
-    def _restore(self) -> None:
-        for batch, seen in self.set_aside:
-            self._subtract(batch, self.points.take(batch), self.everything, self.coefficients - seen)
-        self.set_aside, self.active, self.active_points = [], self.everything, self.points
-
-    def _subtract(self, rows: np.ndarray, row_points: "Points", columns: np.ndarray, changes: np.ndarray) -> None:
-        """Bring the residuals of `rows` up to date with changes to the coefficients of `columns`."""
-        moved = np.flatnonzero(changes)
-        if len(moved):
-            self.residuals[rows] -= self.evaluator.matvec(row_points, self.points.take(columns[moved]), changes[moved])
+        chosen[np.argpartition(np.where(chosen, -np.inf, self.rising), -half)[-half:]] = True
+        chosen[np.argpartition(np.where(chosen, np.inf, self.falling), half)[:half]] = True
+        return self.ledger.active[chosen]
 
     def _improve(self, working: np.ndarray, tolerance: float) -> bool:
-        """Solve for the coefficients in `working`, the others held fixed. Tell whether any step was possible."""
-        is_whole = len(working) == self.size
-        before, problem = self.coefficients[working], self.problem
-        subproblem = WorkingSet(
-            self.evaluator,
-            self.points if is_whole else self.points.take(working),
-            Problem(self.residuals[working], problem.lower[working], problem.upper[working], before, problem.epsilon),
-            self.diagonal[working],
-            self.gram,
-        )
-        for gap in subproblem.run(tolerance, self.limit - self.iterations):
-            if is_whole:
-                self._report(gap)
+        """Solve for the coefficients in `working`, with the others held fixed."""
+        ledger = self.ledger
+        part = WorkingSet(ledger.matrix.part(working), ledger.table_of(working), self.problem.epsilon)
+        for gap in part.run(tolerance, self.limit - self.iterations):
+            self._report(gap if len(working) == len(ledger.active) else self.gap)
             if cancelled():
                 break
-        self.iterations += subproblem.steps
-        self.rounds += 1
-        if len(working) < len(self.active):
-            self._subtract(self.active, self.active_points, working, subproblem.coefficients - before)
-        self.coefficients[working], self.residuals[working] = subproblem.coefficients, subproblem.residuals
-        return subproblem.steps > 0
+        self.iterations += part.steps
+        ledger.update(working, part.table)
+        return part.steps > 0
 
     def _report(self, gap: float) -> None:
-        """The gap falls about geometrically, so its logarithm measures progress."""
-        self.least_gap = max(min(self.least_gap, gap), self.tolerance)
-        if self.first_gap > self.tolerance > 0:
-            self.report(math.log(self.first_gap / self.least_gap) / math.log(self.first_gap / self.tolerance))
+        """Half the work is to see the points. In the other half the gap falls about geometrically."""
+        if waiting := sum(map(len, self.ledger.waiting)):
+            fraction = (1 - waiting / self.size) / 2
+        elif 0 < self.tolerance < min(gap, self.margin):
+            fraction = 1 - math.log(min(gap, self.margin) / self.tolerance) / math.log(self.margin / self.tolerance) / 2
+        else:
+            return
+        self.fraction = max(self.fraction, fraction)
+        self.report(self.fraction)
 
-    def _solution(self, rising: np.ndarray, falling: np.ndarray, gap: float, noise: float) -> Solution:
-        free = rising == falling
-        ends = [end for end in (rising.max(), falling.min()) if math.isfinite(end)]
-        # With no free vector, every b between the two ends is optimal.
-        intercept = float(rising[free].mean() if free.any() else sum(ends) / len(ends))
-        failure = None
-        if gap > self.settings.tolerance and self.iterations >= self.limit:
-            failure = (
-                f"after {self.iterations} iterations the gap is {gap:.3g}. Raise max_iter, or standardise the data"
+    def _failure(self) -> str | None:
+        if self.gap > max(self.tolerance, self.noise) and self.iterations >= self.limit:
+            return (
+                f"the gap is {self.gap:.3g} after {self.iterations} iterations. Raise max_iter, or standardise the data"
             )
-        elif max(gap, noise) > self.settings.tolerance:
-            failure = (
-                f"rounding holds the gap at about {max(gap, noise):.3g}. "
-                "Centre and scale the data, lower C, or raise tol"
-            )
-        objective = -self.problem.objective(self.coefficients, self.residuals)
-        return Solution(self.coefficients, intercept, objective, self.iterations, failure)
+        if (gap := max(self.gap, self.noise)) > self.settings.tolerance:
+            return f"rounding holds the gap at about {gap:.3g}. Centre and scale the data, lower C, or raise tol"
+        return None

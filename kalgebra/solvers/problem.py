@@ -24,15 +24,10 @@ class Problem:
     start: np.ndarray
     epsilon: float = 0.0
 
-    def objective(self, coefficients: np.ndarray, residuals: np.ndarray) -> float:
-        """½ cᵀKc − tᵀc + ε‖c‖₁, from the residuals t − Kc."""
-        terms = self.epsilon * np.abs(coefficients) - coefficients * (self.targets + residuals) / 2
-        return float(terms.sum())
-
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """`objective` is the dual objective, which the SVM maximises. `failure` says why the gap is not within tolerance."""
+    """`objective` is the dual objective, which an SVM maximises. `failure` says why the gap is not within tolerance."""
 
     coefficients: np.ndarray
     intercept: float
