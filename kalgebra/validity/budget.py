@@ -1,4 +1,4 @@
-"""Two bounds on a search: a count of its work, which is repeatable, and a clock behind it for code that never returns."""
+"""Two bounds on a search: a repeatable count of its work, and a clock for code that never returns."""
 
 import ctypes
 import math

@@ -30,10 +30,9 @@ def symbolic_form(expr: sp.Expr, points: Sequence[Point], coefficients: Sequence
         if node in table or not node.args:
             return table.get(node, node)
         args = [at(arg, table) for arg in node.args]
-        if node.is_Pow and args[1].is_Rational and args[0] not in (0, 1):
-            if args[1].q > 2 or abs(args[1]) > _LARGEST_EXPONENT:
-                power = sp.Pow(*args, evaluate=False)
-                return held.setdefault(power, sp.Symbol(f" {len(held)}", real=True))
+        numeric = node.is_Pow and args[1].is_Rational and args[0] not in (0, 1)
+        if numeric and (args[1].q > 2 or abs(args[1]) > _LARGEST_EXPONENT):
+            return held.setdefault(sp.Pow(*args, evaluate=False), sp.Symbol(f" {len(held)}", real=True))
         return node.func(*args)
 
     def released(node: sp.Expr) -> sp.Expr:

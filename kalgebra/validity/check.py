@@ -62,7 +62,12 @@ class _Check:
 
     def result(self) -> Result:
         free = any(parameter.value is None for parameter in self._kernel.parameters)
-        _bounded(self._seconds, self._with_free_parameters if free else self._with_values)
+
+        def decide() -> None:
+            self._with_free_parameters() if free else self._with_values()
+            self._polish()
+
+        _bounded(self._seconds, decide)
         return Result(self._kernel, self._outcome("pd"), self._outcome("cpd"), self._stuck.get(self._open_claim))
 
     def _with_values(self) -> None:
@@ -80,6 +85,11 @@ class _Check:
         if isinstance(cpd := self._settled.get("cpd"), Proved):
             self._refuter = Refuter(self._kernel, self._budget, self._seed, cpd.proof.conditions)
         self._refute(EVERYTHING)
+
+    def _polish(self) -> None:
+        refuted = [claim for claim in ("cpd", "pd") if isinstance(self._settled.get(claim), Refuted)]
+        if refuted and isinstance(outcome := self._settled[refuted[0]], Refuted):
+            self._settled |= dict.fromkeys(refuted, Refuted(self._refuter.polished(outcome.witness, refuted[0])))
 
     def _is_undefined(self) -> bool:
         """Whether the formula fails at a known point, so that it is no kernel on its domain whatever a search finds."""

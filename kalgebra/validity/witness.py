@@ -51,7 +51,9 @@ def as_float(ball: arb) -> sp.Float:
 
 
 def _number(value: Fraction) -> str:
-    return decimal_text(sp.Rational(value)) or str(value)
+    """A decimal where that is exact and short, or else a fraction."""
+    short = 1 < value.denominator <= 100 and 100 % value.denominator == 0 and abs(value) < 10**9
+    return str(float(value)) if short else decimal_text(sp.Rational(value)) or str(value)
 
 
 def _rounded(value: sp.Float, style: Style) -> str:

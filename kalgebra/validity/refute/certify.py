@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from flint import arb
 
 from kalgebra.numeric.balls_gram import BallKernel, Points
+from kalgebra.numeric.balls_objects import comparer
 from kalgebra.symbolic.precision import working_precision
 from kalgebra.symbolic.requirements import requirements
 from kalgebra.validity.budget import Work
-from kalgebra.validity.refute.objects import comparer
 
 if TYPE_CHECKING:
     from kalgebra.kernels.kernel import Kernel

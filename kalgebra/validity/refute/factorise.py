@@ -17,16 +17,16 @@ Matrix = Sequence[Sequence[arb]]
 _WIDEST_RANGE = 2400
 
 
-def negative_direction(gram: Matrix, centred: bool, bits: int) -> list[int] | None:
+def negative_direction(gram: Matrix, centred: bool, bits: int, margin: int = 0) -> list[int] | None:
     """Whole coefficients for the first few points, up to the first negative pivot of Cholesky's factorisation.
 
-    With `centred` they sum to 0. Only the lower triangle of `gram` is read.
+    With `centred` they sum to 0. Only the lower triangle of `gram` is read. The ridge is widened by `margin` bits.
     """
     if centred:
         offsets = [row[0] - gram[0][0] / 2 for row in gram]
         rows = range(1, len(gram))
         tail = negative_direction(
-            [[gram[i][j] - offsets[i] - offsets[j] for j in range(1, i + 1)] for i in rows], False, bits
+            [[gram[i][j] - offsets[i] - offsets[j] for j in range(1, i + 1)] for i in rows], False, bits, margin
         )
         return tail and [-sum(tail), *tail]
     if not gram or not all(entry.is_finite() for row in gram for entry in row):
@@ -40,7 +40,7 @@ def negative_direction(gram: Matrix, centred: bool, bits: int) -> list[int] | No
         row: list[int] = []
         for entry, scale, earlier in zip(entries, scales, factor, strict=False):
             row.append((_fixed(entry, scale, 2 * bits) - sum(map(mul, row, earlier))) // earlier[-1])
-        ridge = (1 << bits) + _fixed(entries[i].rad(), scales[i], 2 * bits)
+        ridge = (1 << (bits + margin)) + _fixed(entries[i].rad(), scales[i], 2 * bits)
         pivot = _fixed(entries[i], scales[i], 2 * bits) + 16 * len(gram) * ridge - sum(map(mul, row, row))
         if pivot < 1 << bits:
             largest = max(shifts[: i + 1])

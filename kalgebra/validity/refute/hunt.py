@@ -14,7 +14,9 @@ import sympy as sp
 from flint import arb
 
 from kalgebra import limits
+from kalgebra.numeric.balls import BallProgram, exact_point
 from kalgebra.numeric.balls_gram import BallKernel
+from kalgebra.symbolic.functions import step
 from kalgebra.symbolic.nodes import Component, Reduction, is_vector
 from kalgebra.symbolic.nodes import Point as PointSymbol
 from kalgebra.symbolic.precision import working_precision
@@ -88,10 +90,10 @@ class Hunt:
         with working_precision(bits + 64):
             return self.kernel.gram(points)
 
-    def direction(self, gram: Sequence[Sequence[arb]], bits: int) -> list[int] | None:
+    def direction(self, gram: Sequence[Sequence[arb]], bits: int, margin: int = 0) -> list[int] | None:
         self.work.spend(10 + 4 * len(gram) ** 2 + len(gram) ** 3 * (0.02 + (bits / 3000) ** 1.6 / 3))
         with working_precision(bits + 64):
-            return negative_direction(gram, self.centred, bits)
+            return negative_direction(gram, self.centred, bits, margin)
 
     def propose(self, points: Sequence[Point], bits: int) -> Iterator[Candidate]:
         """A candidate among the points at which the formula is defined, if their Gram matrix is indefinite."""
@@ -142,6 +144,38 @@ class Hunt:
         return [{column: values[i % len(values)] for column, values in ordered.items()} for i in range(count)]
 
     @cached_property
+    def corners(self) -> list[Point]:
+        """Points y along the first axis at which K(origin, y) switches from one formula to another."""
+        space = self.space(1)
+        if space.spheres:
+            return [tuple(-t if i in space.spheres[0] else t for i, t in enumerate(space.origin))]
+        switches = [node.args[0] - node.args[1] for node in self.kernel.expr.atoms(sp.Min, sp.Max)]
+        switches += [node.args[0] for node in self.kernel.expr.atoms(sp.Abs, sp.sign, step)]
+        found = (self._root(space, switch) for switch in sorted(switches, key=sp.default_sort_key)[:_MOST_CENTRES])
+        return [(space.origin[0] + root, *space.origin[1:]) for root in dict.fromkeys(found) if root]
+
+    def _root(self, space: Space, switch: sp.Expr) -> Fraction | None:
+        """The least distance along the first axis at which an expression changes sign, by bisection."""
+        program, base = BallProgram(switch, self.domain, False), exact_point(space.origin)
+        self.work.spend(500 * (10 + len(program) * space.dim))
+
+        def sign(distance: Fraction) -> int:
+            value = program(base, exact_point((space.origin[0] + distance, *space.origin[1:])))
+            return int(value > 0) - int(value < 0)
+
+        with working_precision(320):
+            ends = [Fraction(2) ** octave * Fraction(32, 31) for octave in _PROBED_OCTAVES]
+            signs = list(map(sign, ends))
+            start = next((i for i in range(len(ends) - 1) if signs[i] * signs[i + 1] < 0), None)
+            if start is None:
+                return None
+            low, high = ends[start : start + 2]
+            for _ in range(280):
+                middle = (low + high) / 2
+                low, high = (middle, high) if sign(middle) == signs[start] else (low, middle)
+        return low.limit_denominator(10**40)
+
+    @cached_property
     def scales(self) -> list[int]:
         """The octaves e at which the kernel changes its behaviour, for distances 2^e. There is at least one."""
         space = self.space(1)
@@ -165,9 +199,8 @@ class Hunt:
         heights: list[float] = []
         with working_precision(320):
             for octave in _PROBED_OCTAVES if base else ():
-                step = Fraction(2) ** octave
                 offsets = ([0] * column + [sign] for sign in (1, -1))
-                far = next(space.place(centre, step, offsets), None)
+                far = next(space.place(centre, Fraction(2) ** octave, offsets), None)
                 if base is None or far is None or (space.spheres and octave > 1):
                     break
                 value = self.kernel.value

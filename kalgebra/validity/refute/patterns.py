@@ -14,7 +14,7 @@ from kalgebra.symbolic.precision import working_precision
 from kalgebra.validity.refute.factorise import negative_toeplitz_direction
 from kalgebra.validity.refute.hunt import Candidate, Hunt
 from kalgebra.validity.refute.objects import examples
-from kalgebra.validity.refute.sampling import Point, Space, small_offsets, to_digits
+from kalgebra.validity.refute.sampling import Point, Space, power_of_ten, small_offsets, to_digits, to_grid
 
 _ONE = Fraction(1)
 _WIDE_OCTAVES = [sign * octave for octave in (6, 9, 13, 18, 25, 35, 50, 70, 100, 150, 250) for sign in (-1, 1)]
@@ -142,7 +142,7 @@ def longest_lines(hunt: Hunt) -> Iterator[Candidate]:
 
 def geometric_lines(hunt: Hunt) -> Iterator[Candidate]:
     """Points in geometric progression, which crowd an end of the domain or run out to infinity."""
-    if hunt.kernel.stationary:
+    if hunt.kernel.stationary or hunt.curved:
         return
     space = hunt.space(1)
     ends = [tuple(side.low or 0 for side in space.sides), tuple(side.high or 0 for side in space.sides)]
@@ -150,6 +150,31 @@ def geometric_lines(hunt: Hunt) -> Iterator[Candidate]:
         powers = [Fraction(ratio) ** i for (i,) in itertools.islice(small_offsets(1), 21)]
         offsets = [[sign * power] * space.dim for power in powers for sign in (1, -1)]
         yield from hunt.propose(pattern(space, centre, _ONE, offsets, 21), 384)
+
+
+def circles(hunt: Hunt) -> Iterator[Candidate]:
+    """Nearly regular polygons on a great circle, for a Fourier coefficient that is negative but tiny."""
+    space = hunt.space(1)
+    for columns, count in itertools.product(space.spheres[:1], (16, 44, 110)):
+        corners = []
+        for angle in (2 * math.pi * i / count for i in range(count)):
+            corner = list(space.origin)
+            corner[columns[0]], corner[columns[-1]] = Fraction(math.sin(angle)), Fraction(math.cos(angle))
+            corners.append(space.snap(corner, to_grid(Fraction(1, 2 * count))))
+        yield from hunt.propose(list(dict.fromkeys(filter(None, corners))), 128 + 3 * count)
+
+
+def twin_clusters(hunt: Hunt) -> Iterator[Candidate]:
+    """Two tiny stencils astride a corner of the kernel, such as the edge of its support or a sphere's antipode.
+
+    A valid kernel is nowhere rougher than on its diagonal, and finite differences show it if it is.
+    """
+    space = hunt.space(1)
+    for far, digits in itertools.product(hunt.corners, (2, 5, 12, 30, 80, 200)):
+        step = Fraction(1, 10**digits) * power_of_ten(max(abs(a - b) for a, b in zip(far, space.origin, strict=True)))
+        size = 5 if digits < 20 else 3
+        points = [p for centre in (space.origin, far) for p in pattern(space, centre, step, small_offsets(1), size)]
+        yield from hunt.propose(list(dict.fromkeys(points)), 128 + 7 * (size - 1) * digits)
 
 
 def _patches(hunt: Hunt, sizes: dict[int, int], octaves: Sequence[int], bits: int) -> Iterator[Candidate]:

@@ -20,16 +20,18 @@ from kalgebra.validity.refute import patterns
 from kalgebra.validity.refute.certify import asymmetry, ball_kernel, is_negative, is_nonzero, quadratic_form
 from kalgebra.validity.refute.hunt import Candidate, Hunt
 from kalgebra.validity.refute.sampling import Side
-from kalgebra.validity.refute.shrink import shrink
+from kalgebra.validity.refute.shrink import difficulty, shrink
 from kalgebra.validity.witness import Asymmetry, Counterexample, Witness, as_float
 
 Strategy = Callable[[Hunt], Iterator[Candidate]]
 
-WORK = 6_000_000
+WORK = 8_000_000
 """The default budget for each claim."""
-_LARGEST_SHARE = 0.3
+_LARGEST_SHARE = 0.25
 _CERTIFYING_WORK = 4_000_000
 _SHRINKING_WORK = 800_000
+_POLISHING_WORK = 400_000
+_PLAIN_ENOUGH = 240
 _PLAIN_VALUES = [Fraction(text) for text in ("1", "2", "1/2", "3", "-1", "1/10", "10", "0", "-1/2", "-3")]
 _MOST_ASSIGNMENTS = 10
 
@@ -47,10 +49,13 @@ STRATEGIES: list[Strategy] = [
     _on_floats("symmetric", "grids"),
     _on_floats("symmetric", "small_shells"),
     _on_floats("symmetric", "small_lattices"),
+    patterns.circles,
+    patterns.twin_clusters,
     patterns.geometric_lines,
     patterns.small_patches,
     _on_floats("clouds", "large_clouds"),
     patterns.long_lines,
+    _on_floats("symmetric", "simplices"),
     _on_floats("clouds", "even_clouds"),
     _on_floats("symmetric", "short_waves"),
     _on_floats("clouds", "descent"),
@@ -79,7 +84,7 @@ class Refuter:
         self._work = {claim: Work(WORK * budget) for claim in ("pd", "cpd")}
         self._certifying = Work(_CERTIFYING_WORK * max(budget, 0.1))
         self._done = {"pd": 0, "cpd": 0}
-        self._against_pd: tuple[_Target, Candidate] | None = None
+        self._latest: tuple[_Target, Candidate] | None = None
 
     @cached_property
     def _targets(self) -> list[_Target]:
@@ -91,8 +96,8 @@ class Refuter:
 
     def run(self, claim: str, strategies: int = EVERYTHING) -> Counterexample | None:
         """Go on until so many strategies have been tried."""
-        if claim == "cpd" and self._against_pd and self._kernel.domain.is_numeric:
-            (target, found), self._against_pd = self._against_pd, None
+        if claim == "cpd" and self._latest and not self._latest[0].hunt.centred and self._kernel.domain.is_numeric:
+            target, found = self._latest
             if witness := self._try(target, claim, lambda hunt: patterns.recentred(hunt, found)):
                 return witness
         for position in range(max(self._done["pd"], self._done[claim]), strategies):
@@ -120,28 +125,42 @@ class Refuter:
         return None
 
     def _try(self, target: _Target, claim: str, strategy: Strategy) -> Witness | None:
-        hunt, work = target.hunt, self._work[claim]
-        allowed = min(work.left, _LARGEST_SHARE * WORK * max(self._budget, 1))
-        hunt.centred, hunt.work = claim == "cpd", Work(allowed)
-        witness = None
-        with suppress(OutOfWork):
-            for found in strategy(hunt):
+        work = self._work[claim]
+        share = Work(min(work.left, _LARGEST_SHARE * WORK * max(self._budget, 1)))
+        work.left -= share.left
+        try:
+            for found in _candidates(target.hunt, claim, strategy, share):
                 if witness := self._certified(target, found):
-                    break
-        work.left -= allowed - hunt.work.left
-        if witness is None:
+                    allowed = _SHRINKING_WORK * max(self._budget, 0.25) if self._shrinking else 0
+                    witness, found = self._shrunk(target, found, Work(allowed)) or (witness, found)
+                    self._latest = target, found
+                    if _fits_a_certificate(witness):
+                        return witness
             return None
-        hunt.work = Work(_SHRINKING_WORK * max(self._budget, 0.25) if self._shrinking else 0)
-        plainer = []
-        with suppress(OutOfWork):
-            for candidate in shrink(hunt, found):
-                plainer.append(candidate)
-        for candidate in reversed(plainer):
-            if shrunk := self._certified(target, candidate):
-                witness, found = shrunk, candidate
-                break
-        self._against_pd = (target, found) if claim == "pd" else None
-        return witness if _fits_a_certificate(witness) else None
+        finally:
+            work.left += share.left
+
+    def _shrunk(self, target: _Target, found: Candidate, work: Work) -> tuple[Witness, Candidate] | None:
+        claim = "cpd" if target.hunt.centred else "pd"
+        for candidate in reversed(list(_candidates(target.hunt, claim, lambda hunt: shrink(hunt, found), work))):
+            if witness := self._certified(target, candidate):
+                return witness, candidate
+        return None
+
+    def polished(self, witness: Counterexample, claim: str) -> Counterexample:
+        """The witness that this search found last, or a plainer one from the next few strategies."""
+        if not isinstance(witness, Witness) or self._latest is None or not witness.domain.is_numeric:
+            return witness
+        target, work = self._latest[0], Work(_POLISHING_WORK * self._budget)
+        best, least = witness, difficulty(witness.points, witness.coefficients)
+        for strategy in STRATEGIES[max(self._done["pd"], self._done[claim], LOOK) : BRIEF + 1]:
+            for found in _candidates(target.hunt, claim, strategy, work) if least > _PLAIN_ENOUGH else ():
+                shrunk = self._shrunk(target, found, work)
+                if shrunk and (labour := difficulty(shrunk[1].points, shrunk[1].coefficients)) < least:
+                    best, least = shrunk[0], labour
+                if least <= _PLAIN_ENOUGH:
+                    break
+        return best
 
     def _certified(self, target: _Target, found: Candidate) -> Witness | None:
         hunt = target.hunt
@@ -153,6 +172,15 @@ class Refuter:
                 coefficients = tuple(map(Fraction, found.coefficients))
                 return Witness(target.kernel, tuple(found.points), target.values, as_float(value), coefficients)
         return None
+
+
+def _candidates(hunt: Hunt, claim: str, strategy: Strategy, work: Work) -> Iterator[Candidate]:
+    """What a strategy proposes until its work runs out."""
+    hunt.centred, hunt.work = claim == "cpd", work
+    with suppress(OutOfWork):
+        for found in strategy(hunt):
+            yield found
+            hunt.work = work
 
 
 class _Target:
@@ -203,4 +231,6 @@ def refute(k: Kernel, claim: str, budget: float = 1.0, seed: int = 0) -> Counter
     """A certified counterexample to "pd" or "cpd", or None if the search finds none, which proves nothing."""
     if claim not in ("pd", "cpd"):
         raise KalgebraError(f"Cannot refute {claim!r}. The claims are 'pd' and 'cpd'.")
-    return Refuter(k, checked_budget(budget), seed).run(claim)
+    refuter = Refuter(k, checked_budget(budget), seed)
+    witness = refuter.run(claim)
+    return witness and refuter.polished(witness, claim)

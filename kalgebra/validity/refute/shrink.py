@@ -5,11 +5,13 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 
 from flint import arb, arb_mat
 
+from kalgebra.symbolic.nodes import d
 from kalgebra.symbolic.precision import working_precision
 from kalgebra.validity.refute.certify import is_negative, quadratic_form
 from kalgebra.validity.refute.hunt import Candidate, Hunt, submatrix
@@ -23,6 +25,11 @@ _MOST_SUBSETS = 200
 
 def shrink(hunt: Hunt, found: Candidate) -> Iterator[Candidate]:
     """Ever plainer candidates. Running out of work midway loses none of those already given."""
+    used = [i for i, column in enumerate(zip(*found.points, strict=True)) if any(column)]
+    zeros_are_idle = hunt.domain.dim is None and hunt.kernel.isotropic and not hunt.kernel.expr.has(d)
+    if zeros_are_idle and hunt.domain.min_dim <= len(used) < len(found.points[0]):
+        found = replace(found, points=[tuple(point[i] for i in used) for point in found.points])
+        yield found
     if len(found.points) > FEW_POINTS:
         if max(map(abs, found.coefficients)) > 10**9:
             yield _with_whole_coefficients(hunt, found)
@@ -61,7 +68,12 @@ def _length(t: Fraction) -> float:
     """How hard a number is to write down."""
     decimal = 10 ** t.denominator.bit_length() % t.denominator == 0
     digits = math.log2(1 + abs(t.numerator)) + math.log2(t.denominator) * (0.5 if decimal else 1)
-    return digits + 0.1 * (t < 0) + 2 * (t.denominator > 1) + 1
+    return digits + 0.7 * (t < 0) + 2 * (t.denominator > 1) + 1
+
+
+def difficulty(points: Sequence[Point], coefficients: Sequence[Fraction | int]) -> float:
+    """The labour of checking a witness by hand."""
+    return len(points) * (4 * len(points) + _total_length([*points, tuple(map(Fraction, coefficients))]))
 
 
 def _total_length(points: Sequence[Point]) -> float:
@@ -130,18 +142,8 @@ def _round_each(hunt: Hunt, points: Current) -> Proposals:
     count, dim = len(points()), len(points()[0])
     for i, column in itertools.product(range(count if count * dim <= 4 * _HANDFUL else 0), range(dim)):
         if i < len(points()) and (t := points()[i][column]) not in (0, 1):
-            half = to_digits(1)(t / 2)
-            for plain in (
-                0,
-                1,
-                -1,
-                2,
-                math.floor(t),
-                math.ceil(t),
-                power_of_ten(t),
-                half,
-                *map(lambda n: to_digits(n)(t), (1, 2)),
-            ):
+            rounded = (power_of_ten(t), to_digits(1)(t / 2), to_digits(1)(t), to_digits(2)(t))
+            for plain in (0, 1, -1, 2, math.floor(t), math.ceil(t), *rounded):
                 changed = [list(point) for point in points()]
                 if i < len(changed):
                     changed[i][column] = Fraction(plain)
@@ -166,7 +168,19 @@ def _with_whole_coefficients(hunt: Hunt, found: Candidate) -> Candidate:
 
     with working_precision(found.bits + 64):
         smallest = next(filter(negative, _small_vectors(count, hunt.centred)), None)
-        return _without_zeros(found, smallest or round_direction(found.coefficients, hunt.centred, negative))
+        return _without_zeros(found, smallest or round_direction(_deepest(hunt, found, gram), hunt.centred, negative))
+
+
+def _deepest(hunt: Hunt, found: Candidate, gram: Sequence[Sequence[arb]]) -> list[int]:
+    """The direction that survives the widest ridge. It is near the least eigenvector, and bears the most rounding."""
+    best, low, high = list(found.coefficients), 0, found.bits
+    while high - low > 1:
+        margin = (low + high) // 2
+        if direction := hunt.direction(gram, found.bits, margin):
+            best, low = direction, margin
+        else:
+            high = margin
+    return best + [0] * (len(gram) - len(best))
 
 
 def _without_zeros(found: Candidate, coefficients: Sequence[int]) -> Candidate:

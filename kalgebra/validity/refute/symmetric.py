@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -16,11 +15,12 @@ from kalgebra.validity.refute.sampling import Space
 _THINNED_POINTS = 450
 
 
-def _spacings(hunt: Hunt, low: float, high: float, per_octave: int) -> np.ndarray:
+def _spacings(hunt: Hunt, low: float, high: float, per_octave: float) -> np.ndarray:
     """Lengths from 2^low to 2^high times each of the kernel's scales. They are short in binary."""
     octaves = np.add.outer(hunt.scales, np.arange(low, high, 1 / per_octave)).ravel()
+    steps = 4 * max(per_octave, 1)
     mantissas, exponents = np.frexp(np.exp2(octaves))
-    return np.unique(np.ldexp(np.round(mantissas * 4 * per_octave) / (4 * per_octave), exponents))
+    return np.unique(np.ldexp(np.round(mantissas * steps) / steps, exponents))
 
 
 def grids(hunt: Hunt) -> Iterator[Candidate]:
@@ -158,6 +158,14 @@ def small_shells(hunt: Hunt) -> Iterator[Candidate]:
     return _high_dimensions(hunt, 4, 8, 12, 16)
 
 
+def simplices(hunt: Hunt) -> Iterator[Candidate]:
+    """The origin and one large simplex, which is cheap even in hundreds of dimensions."""
+    for dim in hunt.dimensions(32, 64, 128, 256):
+        if dim > 16 and hunt.uniform:
+            design = designs.star(dim, np.ones(1), mirrored=False)
+            yield from _smallest_first(hunt, [_smallest_part(hunt, hunt.space(dim), design, _spacings(hunt, -3, 4, 4))])
+
+
 def large_shells(hunt: Hunt) -> Iterator[Candidate]:
     return _high_dimensions(hunt, 24, 32, 48, 64, 96, 128, 192, 256)
 
@@ -172,7 +180,7 @@ def _waves(hunt: Hunt, dim: int, side: int) -> Iterator[Candidate]:
     overlap = np.fft.irfftn(np.abs(np.fft.rfftn(window.reshape((side,) * dim), padded, axes)) ** 2, padded, axes)
     cells = tuple(lags.astype(int).T)
     best: list[tuple[float, float, np.ndarray]] = []
-    for spacing in _spacings(hunt, -6 if dim == 1 else -4, 2, 8):
+    for spacing in np.append(_spacings(hunt, -6 if dim == 1 else -4, 2, 8), _spacings(hunt, 2, 24, 0.25)):
         hunt.work.spend(100 + 0.04 * np.prod(padded))
         offsets = np.pad(spacing * lags, ((0, 0), (0, space.dim - dim)))
         values = floats.evaluate(hunt, space, offsets, offsets[:1] * 0).reshape((2 * side + 1,) * dim)
@@ -198,15 +206,16 @@ def _waves(hunt: Hunt, dim: int, side: int) -> Iterator[Candidate]:
 
 def _all_waves(hunt: Hunt, sides: dict[int, int]) -> Iterator[Candidate]:
     if hunt.kernel.stationary and not hunt.curved:
-        for dim in hunt.dimensions(*sides):
-            yield from _waves(hunt, dim, sides[dim])
+        for dim, side in sides.items():
+            yield from _waves(hunt, dim, side) if hunt.dimensions(dim) == [dim] else ()
 
 
 def short_waves(hunt: Hunt) -> Iterator[Candidate]:
     """Find a frequency at which a stationary kernel's spectrum is negative, and lay a windowed wave on a lattice."""
-    return itertools.chain(_all_waves(hunt, {1: 96, 2: 14}), _all_waves(hunt, {1: 400, 2: 22, 3: 8}))
+    for sides in ({1: 96, 2: 14}, {1: 400, 2: 22, 3: 8}, {1: hunt.most_points - 1}):
+        yield from _all_waves(hunt, sides)
 
 
 def long_waves(hunt: Hunt) -> Iterator[Candidate]:
-    most = hunt.most_points
-    return _all_waves(hunt, {1: most - 1, 2: int((most / 0.87) ** (1 / 2)), 3: int((most / 0.68) ** (1 / 3))})
+    for most in (0.6 * hunt.most_points, hunt.most_points):
+        yield from _all_waves(hunt, {2: int((most / 0.87) ** (1 / 2)), 3: int((most / 0.68) ** (1 / 3))})
