@@ -1,6 +1,7 @@
 """RBF networks: f(x) = Σⱼ cⱼ exp(−‖x − mⱼ‖² / bⱼ) + c₀, with the centres, widths and weights all optimised."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -16,11 +17,14 @@ from kalgebra.learn.inputs import class_targets, number, real_targets, vectors
 from kalgebra.learn.progress import progress_bar
 from kalgebra.learn.seeds import random_source
 from kalgebra.learn.windows import GaussianUnits
+from kalgebra.numeric.threads import single_threaded_blas
 from kalgebra.solvers.expansion import Expansion
-from kalgebra.solvers.network import Objective, train
+from kalgebra.solvers.network import Objective, select_units, train
 from kalgebra.solvers.samples import Sample
+from kalgebra.solvers.stopping import Patience, rehearsal_rows
 
-_MOST_CLUSTERED = 10_000
+_START_ROWS = 3_000
+_PATIENCE = 10
 
 
 class _RBFNetwork(BaseEstimator):
@@ -31,6 +35,7 @@ class _RBFNetwork(BaseEstimator):
         alpha: float = 0.01,
         max_iter: int = 1000,
         tol: float = 1e-2,
+        early_stopping: bool = True,
         random_state: Any = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -39,6 +44,7 @@ class _RBFNetwork(BaseEstimator):
         self.alpha = alpha
         self.max_iter = max_iter
         self.tol = tol
+        self.early_stopping = early_stopping
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -48,17 +54,24 @@ class _RBFNetwork(BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def _train(self, points: np.ndarray, targets: np.ndarray, codes: np.ndarray | None = None) -> np.ndarray:
+    def _train(self, points: np.ndarray, targets: np.ndarray, classes: bool = False) -> np.ndarray:
         """Fit on data of total variance 1, so that the path of the optimiser does not depend on the units."""
-        count, max_iter = (number(name, getattr(self, name), integer=True) for name in ("n_centers", "max_iter"))
-        alpha, tol = (number(name, getattr(self, name), closed="left") for name in ("alpha", "tol"))
+        max_iter, tol = number("max_iter", self.max_iter, integer=True), number("tol", self.tol, closed="left")
         self._centre = points.mean(axis=0)
         self._unit = float(np.hypot.reduce(standard_deviations(Sample.unlabelled(points, np.ones(len(points)))))) or 1.0
         points = (points - self._centre) / self._unit
-        centres = _initial_centres(points, codes, count, random_source(self.random_state))
-        objective = Objective(points, targets, len(centres), alpha, codes is not None, self.n_jobs)
+        rows, random = Sample(points, np.ones(len(points)), targets), random_source(self.random_state)
         with progress_bar(type(self).__name__, self.verbose) as report:
-            (centres, widths, weights), losses, converged = train(objective, centres, max_iter, tol, report)
+            enough = self._rehearse(rows, classes, max_iter, tol, random, report) if self.early_stopping else None
+            patience = Patience(_PATIENCE, tol)
+
+            def finished(vector: np.ndarray, loss: float) -> bool:
+                report(len(patience.losses) / (enough or max_iter))
+                return patience.record(loss) or (enough is not None and len(patience.losses) > enough)
+
+            (centres, widths, weights), losses, converged = train(
+                *self._start(rows, classes, random), max_iter, finished
+            )
         if not converged:
             message = f"The loss was still falling after {max_iter} iterations. Raise max_iter or tol."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
@@ -68,36 +81,59 @@ class _RBFNetwork(BaseEstimator):
         self.expansion_ = Expansion(GaussianUnits(points.shape[1]), units, weights[:-1], weights[-1], self.n_jobs)
         return weights
 
+    def _rehearse(
+        self,
+        rows: Sample,
+        classes: bool,
+        max_iter: int,
+        tol: float,
+        random: np.random.RandomState,
+        report: Callable[[float], None],
+    ) -> int | None:
+        """The number of iterations after which the loss on held-out rows is least, if it stops falling."""
+        if (parts := rehearsal_rows(len(rows), random)) is None:
+            return None
+        objective, start = self._start(rows[parts[0]], classes, random)
+        test, patience = rows[parts[1]], Patience(3 * _PATIENCE, tol)
+
+        def finished(vector: np.ndarray, loss: float) -> bool:
+            report(len(patience.losses) / max_iter)
+            return patience.record(objective.tested(vector, test.points, test.targets))
+
+        train(objective, start, max_iter, finished)
+        # A loss that has only levelled off shows no overfitting, and gives no reason to stop the real fit early.
+        return max(patience.best, 1) if patience.losses[-1] > (1 + tol) * min(patience.losses) else None
+
+    def _start(self, rows: Sample, classes: bool, random: np.random.RandomState) -> tuple[Objective, np.ndarray]:
+        """The objective, and units to start from, chosen among more k-means centres than are wanted."""
+        count, alpha = number("n_centers", self.n_centers, integer=True), number("alpha", self.alpha, closed="left")
+        some = rows.thinned(max(_START_ROWS, 5 * count), random)
+        centres, candidates = np.unique(some.points, axis=0), 2 * count + 30
+        with single_threaded_blas():
+            if len(centres) > candidates:
+                means = KMeans(candidates, init="random", n_init=1, max_iter=10, random_state=random)
+                centres = means.fit(centres).cluster_centers_
+            centres, widths = select_units(some.points, some.targets, centres, count, alpha)
+        objective = Objective(rows.points, rows.targets, len(centres), alpha, classes, self.n_jobs)
+        return objective, objective.pack(centres, widths)
+
     def _outputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "expansion_")
         points = (vectors(self, X, reset=False) - self._centre) / self._unit
         return self.expansion_(np.column_stack([points, np.ones(len(points))]))
 
 
-def _initial_centres(
-    points: np.ndarray, codes: np.ndarray | None, count: int, random: np.random.RandomState
-) -> np.ndarray:
-    """By k-means: within each class, if there are enough centres for each to have one."""
-    if codes is not None and count > codes.max():
-        sizes = np.bincount(codes)
-        counts = 1 + np.diff(np.round(np.r_[0, np.cumsum(sizes)] / len(codes) * (count - len(sizes)))).astype(int)
-        return np.vstack([_initial_centres(points[codes == c], None, share, random) for c, share in enumerate(counts)])
-    distinct = Sample.unlabelled(points, np.ones(len(points))).thinned(max(_MOST_CLUSTERED, count), random).merged()[0]
-    if len(distinct) <= count:
-        return distinct.points
-    return KMeans(count, n_init=1, random_state=random).fit(distinct.points, None, distinct.weights).cluster_centers_
-
-
 class RBFNetworkClassifier(ClassifierMixin, _RBFNetwork):
     """P(class | x) = softmax of Σⱼ cⱼ exp(−‖x − mⱼ‖² / bⱼ) + c₀, with m, b and c optimised for cross-entropy.
 
-    The centres start from k-means, and L-BFGS finds a local minimum.
+    The units start as the most useful of many k-means centres, and L-BFGS finds a local minimum.
 
     Parameters
     ----------
     n_centers : the number of units, at most that of the distinct rows.
     alpha : the penalty alpha·‖c‖²/2, added to the loss summed over the rows.
     max_iter, tol : training stops when ten iterations gain less than the share `tol` of the loss.
+    early_stopping : whether to stop sooner where a rehearsal, with a fifth of the rows held out, began to overfit.
 
     Attributes
     ----------
@@ -110,7 +146,7 @@ class RBFNetworkClassifier(ClassifierMixin, _RBFNetwork):
     def fit(self, X: Any, y: Any) -> Self:
         points = vectors(self, X, reset=True)
         self.classes_, codes = class_targets(y, len(points), self)
-        weights = self._train(points, (codes[:, None] == np.arange(len(self.classes_))).astype(float), codes)
+        weights = self._train(points, (codes[:, None] == np.arange(len(self.classes_))).astype(float), classes=True)
         self.coef_, self.intercept_ = weights[:-1].T, weights[-1]
         return self
 

@@ -240,7 +240,9 @@ class ParzenClassifier(ClassifierMixin, WindowEstimator):
         return self.classes_[posteriors.argmax(axis=1)]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return np.exp(self.predict_log_proba(X))
+        """P(class | x). It is 0 only for a class that is impossible, and not merely very unlikely."""
+        logs = self.predict_log_proba(X)
+        return np.maximum(np.exp(logs), np.where(np.isneginf(logs), 0, math.ulp(0)))
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         return self._log_posteriors(self._log_sums(X))
@@ -352,9 +354,8 @@ class NadarayaWatson(MultiOutputMixin, RegressorMixin, WindowEstimator):
         if math.isinf(self.expansion_.reach):
             for rows, logs in self._log_windows(queries, sums[:, -1] < 1e-200):
                 # Scaling a row's largest window value to 1 leaves the ratio of its sums the same.
-                sums[rows] = (
-                    np.exp(logs - np.nan_to_num(logs.max(axis=1, keepdims=True))) @ self.expansion_.coefficients
-                )
+                logs -= np.nan_to_num(logs.max(axis=1, keepdims=True))
+                sums[rows] = np.exp(logs) @ self.expansion_.coefficients
         deviations = np.divide(sums[:, :-1], sums[:, -1:], out=np.zeros_like(sums[:, :-1]), where=sums[:, -1:] > 0)
         return (self._mean + deviations).reshape(len(queries), *self._output_shape)
 

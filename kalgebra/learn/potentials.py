@@ -17,6 +17,9 @@ from kalgebra.learn.progress import progress_bar
 from kalgebra.learn.seeds import random_source
 from kalgebra.solvers.expansion import Expansion
 from kalgebra.solvers.potentials import Correction, Potentials, correct_mistakes, correct_residuals, fit_potentials
+from kalgebra.solvers.stopping import Patience, rehearsal_rows
+
+_PATIENCE = 5
 
 
 def _votes(codes: np.ndarray, classes: int) -> np.ndarray:
@@ -84,9 +87,14 @@ class _PotentialMethod(KernelEstimator):
     verbose: bool
 
     def _run(
-        self, points: np.ndarray, targets: np.ndarray, correct: Correction, finished: Callable[[list[float]], bool]
+        self,
+        points: np.ndarray,
+        targets: np.ndarray,
+        correct: Correction,
+        finished: Callable[[np.ndarray, float], bool],
+        passes: int | None = None,
     ) -> Potentials:
-        passes = number("max_iter", self.max_iter, integer=True)
+        passes = passes or number("max_iter", self.max_iter, integer=True)
         random = random_source(self.random_state) if self.shuffle else None
         evaluator = self.kernel_.evaluator(self.n_jobs)
         with progress_bar(type(self).__name__, self.verbose) as report:
@@ -138,7 +146,7 @@ class PotentialClassifier(_VotingClassifier, _PotentialMethod):
     def fit(self, X: Any, y: Any) -> Self:
         points = self._fit_points(X, claim="pd")
         self.classes_, codes = class_targets(y, len(points), self)
-        found = self._run(points, _votes(codes, len(self.classes_)), correct_mistakes, lambda errors: errors[-1] == 0)
+        found = self._run(points, _votes(codes, len(self.classes_)), correct_mistakes, lambda _, error: error == 0)
         if not found.converged:
             warnings.warn(
                 f"After {self.n_iter_} passes {found.errors[-1]:.1%} of the rows were still mistaken, so the "
@@ -153,9 +161,15 @@ class PotentialClassifier(_VotingClassifier, _PotentialMethod):
 class PotentialRegressor(MultiOutputMixin, RegressorMixin, _PotentialMethod):
     """The method of potentials for real targets: f(x) = ȳ + Σ cᵢ K(xᵢ, x), with cᵢ += step·(yᵢ − f(xᵢ)) / K(xᵢ, xᵢ).
 
-    It stops when a pass lowers the mean squared error by less than `tol` times the variance of y, and keeps the mean
-    of c over the last pass. Stopping early is what smooths: with tol=None it runs `max_iter` passes, and approaches
-    the interpolant.
+    It keeps the mean of c over the last pass. Endless passes would approach the interpolant, so stopping is what
+    smooths.
+
+    Parameters
+    ----------
+    step : the share of its residual that a visit removes, between 0 and 2.
+    tol : passes stop when five of them gain less than this share of the error. None runs all `max_iter`.
+    early_stopping : whether that error is measured on held-out rows. A rehearsal without a fifth of the rows then
+        finds the best number of passes to run on all.
 
     Attributes
     ----------
@@ -169,7 +183,8 @@ class PotentialRegressor(MultiOutputMixin, RegressorMixin, _PotentialMethod):
         kernel: Any = None,
         *,
         step: float = 0.5,
-        tol: float | None = 1e-3,
+        tol: float | None = 1e-2,
+        early_stopping: bool = True,
         max_iter: int = 100,
         shuffle: bool = True,
         random_state: Any = 0,
@@ -180,6 +195,7 @@ class PotentialRegressor(MultiOutputMixin, RegressorMixin, _PotentialMethod):
         self.kernel = kernel
         self.step = step
         self.tol = tol
+        self.early_stopping = early_stopping
         self.max_iter = max_iter
         self.shuffle = shuffle
         self.random_state = random_state
@@ -194,14 +210,24 @@ class PotentialRegressor(MultiOutputMixin, RegressorMixin, _PotentialMethod):
         targets = real_targets(y, len(points), self, multi_output=True)
         self._output_shape, self.intercept_ = targets.shape[1:], targets.mean(axis=0)
         centred = (targets - self.intercept_).reshape(len(points), -1)
-        variance = np.square(centred).mean()
+        correct, patience = partial(correct_residuals, step=step), Patience(_PATIENCE, tol or 0.0)
+        parts = rehearsal_rows(len(points), random_source(self.random_state)) if self.early_stopping else None
+        if tol is None:
+            found = self._run(points, centred, correct, lambda *_: False)
+        elif parts is None:
+            found = self._run(points, centred, correct, lambda _, error: patience.record(error))
+        else:
+            (train, test), evaluator = parts, self.kernel_.evaluator(self.n_jobs)
 
-        def finished(errors: list[float]) -> bool:
-            return tol is not None and len(errors) > 2 and bool(errors[-3] - errors[-1] <= 2 * tol * variance)
+            def stalled(coefficients: np.ndarray, _: float) -> bool:
+                predicted = evaluator.matvec(points[test], points[train], coefficients)
+                return patience.record(float(np.square(predicted - centred[test]).mean()))
 
-        found = self._run(points, centred, partial(correct_residuals, step=step), finished)
-        if tol is not None and not found.converged:
-            message = f"The error was still falling after {self.n_iter_} passes. Raise max_iter or tol."
+            self._run(points[train], centred[train], correct, stalled)
+            found = self._run(points, centred, correct, lambda *_: False, patience.best + 1)
+        self.converged_ = patience.stalled
+        if tol is not None and not self.converged_:
+            message = f"The error was still falling after {self.max_iter} passes. Raise max_iter or tol."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         self._keep(points, found.recent, self.intercept_)
         return self

@@ -1,6 +1,7 @@
 """Kernel ridge regression, and with a CPD kernel and its polynomial part, splines."""
 
 import math
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations_with_replacement
@@ -16,6 +17,7 @@ from kalgebra.kernels.build import kernel as build_kernel
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.learn.base import KernelEstimator
 from kalgebra.learn.inputs import number, real_targets, sample_weights
+from kalgebra.numeric.threads import single_threaded_blas, thread_count
 from kalgebra.solvers.expansion import Expansion
 from kalgebra.solvers.ridge import RidgeSystem
 from kalgebra.solvers.samples import Sample
@@ -24,6 +26,7 @@ from kalgebra.validity.check import quick_check
 from kalgebra.validity.windows import RADIUS, radial_profile
 
 _HIGHEST_SPLINE_DEGREE = 3
+_THREADED_ROWS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,14 +135,17 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
         rows, group = (rows, np.arange(len(rows))) if points.dtype == object else rows.merged()
         self._monomials = Monomials.on(rows.points, degree)
         gram = self.kernel_.evaluator(self.n_jobs).gram(rows.points)
-        system = RidgeSystem(gram, self._monomials(rows.points), rows.targets, rows.weights)
-        if degree and not (self.allow_indefinite or self._is_proved("cpd") or system.is_positive()):
-            raise InvalidKernelError(
-                f"{self.kernel_} is not CPD for a polynomial part of degree {degree}: on these points cᵀKc is negative "
-                "for coefficients that cancel those polynomials. Change its sign, or raise polynomial_degree."
-            )
-        self._choose_alpha(system, alpha)
-        dual, polynomial = (part.reshape(len(part), *targets.shape[1:]) for part in system.solve(self.alpha_))
+        # NumPy and SciPy each bring a pool of BLAS threads, and on a small system the two only get in each other's way.
+        is_serial = len(rows) < _THREADED_ROWS or thread_count(self.n_jobs) == 1
+        with single_threaded_blas() if is_serial else nullcontext():
+            system = RidgeSystem(gram, self._monomials(rows.points), rows.targets, rows.weights)
+            if degree and not (self.allow_indefinite or self._is_proved("cpd") or system.is_positive()):
+                raise InvalidKernelError(
+                    f"{self.kernel_} is not CPD for a polynomial part of degree {degree}: on these points cᵀKc is "
+                    "negative for coefficients that cancel it. Change the kernel's sign, or raise polynomial_degree."
+                )
+            self._choose_alpha(system, alpha)
+            dual, polynomial = (part.reshape(len(part), *targets.shape[1:]) for part in system.solve(self.alpha_))
 
         self.X_fit_, self._polynomial = points, polynomial
         self.dual_coef_ = np.zeros(targets.shape)

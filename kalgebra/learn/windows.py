@@ -113,8 +113,8 @@ class Window:
 
     def log(self, radii: np.ndarray) -> np.ndarray:
         """log G on an array of finite radii."""
-        line = Radial(self._log_expr, 1).evaluator(1)
-        logs = line.logsumexp(np.ascontiguousarray(radii).reshape(-1, 1), np.zeros((1, 1))).reshape(radii.shape)
+        line = _radial_evaluator(self._log_expr, 1, 1).reference
+        logs = np.array(line.block(radii.reshape(-1, 1), np.zeros((1, 1)), True)).reshape(radii.shape)
         if self.may_underflow and (lost := (logs < LOG_UNDERFLOW) & (radii > 0)).any():
             logs[lost] = self._log_tail(radii[lost])
         return logs

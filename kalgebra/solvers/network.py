@@ -12,7 +12,7 @@ from kalgebra.numeric.threads import run_tasks, single_threaded_blas, split
 # Widths stay within this many e-folds of the data's variance, so that nothing overflows.
 _LOG_WIDTH_RANGE = 25.0
 _BLOCK_ROWS = 2048
-_PATIENCE = 10
+_START_WIDTHS = 3
 
 
 class Network(NamedTuple):
@@ -83,6 +83,12 @@ class Objective:
         total /= len(self.points)
         return float(total[0]), total[1 : len(vector) + 1]
 
+    def tested(self, vector: np.ndarray, points: np.ndarray, targets: np.ndarray) -> float:
+        """The mean loss on other rows, without the penalty."""
+        centres, widths, weights = self.network(vector)[0]
+        outputs = np.exp(-cdist(points, centres, "sqeuclidean") / widths) @ weights[:-1] + weights[-1]
+        return self._loss(outputs, targets)[0] / len(points)
+
     def _loss(self, outputs: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:
         if not self.classes:
             return float(np.square(outputs - targets).sum() / 2), outputs - targets
@@ -91,29 +97,46 @@ class Objective:
 
 
 def train(
-    objective: Objective, centres: np.ndarray, max_iter: int, tol: float, report: Callable[[float], None]
+    objective: Objective, start: np.ndarray, iterations: int, finished: Callable[[np.ndarray, float], bool]
 ) -> Training:
-    """L-BFGS from the given centres, until ten iterations gain less than the share `tol` of the objective."""
-    start = objective.pack(centres, _initial_widths(objective.points, centres))
-
-    def stalled() -> bool:
-        return len(losses) > _PATIENCE and losses[-1 - _PATIENCE] - losses[-1] < tol * (losses[-1] + 1e-2 * losses[0])
+    """L-BFGS from `start`, until `finished(vector, objective)`, which sees the start too."""
 
     def record(intermediate_result: optimize.OptimizeResult) -> None:
         losses.append(float(intermediate_result.fun))
-        report(len(losses) / (max_iter + 1))
-        if stalled():
+        if finished(intermediate_result.x, losses[-1]):
             raise StopIteration
 
     with single_threaded_blas():
         losses = [objective(start)[0]]
-        options = {"maxiter": max_iter, "maxfun": 50 * max_iter, "ftol": 0, "gtol": 1e-10, "maxcor": 20}
+        if finished(start, losses[0]) or not iterations:
+            return Training(objective.network(start)[0], losses, True)
+        options = {"maxiter": iterations, "maxfun": 50 * iterations, "ftol": 0, "gtol": 1e-10, "maxcor": 20}
         found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", callback=record, options=options)
-        return Training(objective.network(found.x)[0], losses, stalled() or found.status != 1)
+        return Training(objective.network(found.x)[0], losses, found.status != 1)
 
 
-def _initial_widths(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """Wide enough for each unit to reach its neighbours, and for every point to be reached."""
-    between = np.sort(cdist(centres, centres, "sqeuclidean"), axis=1)[:, : min(3, len(centres))].max(axis=1)
-    widths = between + cdist(points[:: len(points) // 2000 + 1], centres, "sqeuclidean").min(axis=1).mean()
-    return np.where(widths > 0, widths, 1.0)
+def select_units(
+    points: np.ndarray, targets: np.ndarray, centres: np.ndarray, count: int, alpha: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """A start for `train`: `count` of the centres, each at one of several widths, by orthogonal least squares.
+
+    Each step takes the unit that most lowers the squared error, given those already taken.
+    """
+    squares = cdist(points, centres, "sqeuclidean")
+    # Each width reaches a share of the points, from half of a unit's fair share to half of all.
+    shares = np.geomspace(min(0.5 / count, 0.05), 0.5, _START_WIDTHS)
+    widths = np.maximum(np.quantile(squares, shares, axis=0, method="higher"), 1e-6).ravel()
+    owners = np.tile(np.arange(len(centres)), _START_WIDTHS)
+    units = np.exp(-np.minimum(squares[:, owners] / widths, 300))
+    units -= units.mean(axis=0)
+    norms, overlaps = np.einsum("ij,ij->j", units, units) + alpha + 1e-8, units.T @ targets
+    factor, chosen = np.zeros((min(count, len(centres)), len(widths))), np.zeros(0, np.intp)
+    for step in range(len(factor)):
+        gains = np.square(overlaps).sum(axis=1) / np.maximum(norms, 1e-9)
+        best = int(np.where(np.isin(owners, owners[chosen]), -1, gains).argmax())
+        pivot = np.sqrt(max(norms[best], 1e-9))
+        factor[step] = (units[:, best] @ units - factor[:step, best] @ factor[:step]) / pivot
+        overlaps -= np.outer(factor[step], overlaps[best] / pivot)
+        norms -= np.square(factor[step])
+        chosen = np.append(chosen, best)
+    return centres[owners[chosen]], widths[chosen]

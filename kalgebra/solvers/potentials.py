@@ -38,12 +38,12 @@ def fit_potentials(
     points: np.ndarray,
     targets: np.ndarray,
     correct: Correction,
-    finished: Callable[[list[float]], bool],
+    finished: Callable[[np.ndarray, float], bool],
     passes: int,
     random: np.random.RandomState | None,
     report: Callable[[float], None],
 ) -> Potentials:
-    """Pass over targets of shape (n, outputs) until `finished(errors)`, in random order or else in that of the rows."""
+    """Pass over targets of shape (n, outputs) until `finished(recent, error)`; in the rows' order without `random`."""
     prepared, count = evaluator.prepare(points), len(points)
     last, total, values = np.zeros((3, *targets.shape))
     errors: list[float] = []
@@ -65,7 +65,7 @@ def fit_potentials(
             report((len(errors) + part.stop / count) / passes)
         errors.append(error / count)
         total += recent
-        converged = finished(errors)
+        converged = finished(recent, errors[-1])
         if converged or len(errors) == passes:
             return Potentials(last, recent, total / len(errors), errors, converged)
 

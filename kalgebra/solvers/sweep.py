@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # The knots are the floats with 6 bits of mantissa, so the high bits of a squared distance are the number of its bin.
 _LOW_BITS = 52 - 6
-_BLOCK_PAIRS = 1 << 17
+_BLOCK_PAIRS = 1 << 18
 _NEGLIGIBLE = 1e-250
 
 
@@ -28,6 +28,8 @@ class Sums(NamedTuple):
     totals: np.ndarray
     """(queries, channels, bandwidths), in units of the window's peak."""
     log_peak: float
+    tied: np.ndarray
+    """The sum of values[:, 0] over the points left out."""
     nearest: np.ndarray
     """The nearest point that is no tie, or -1."""
     distance: np.ndarray
@@ -59,17 +61,20 @@ def sweep(
     table = np.exp(log_table - log_peak)
     table[table < _NEGLIGIBLE] = 0  # Their products could be subnormal numbers, which are slow.
     prepared = squared_distance.prepare(points)
-    channels, values = np.array(channels, np.uint32, order="C"), np.array(values, np.float64, order="C")
+    if len(queries) * len(points) > _BLOCK_PAIRS:
+        _ = prepared.program  # No single block repays loading the compiled evaluator, but together they do.
+    channels, values = np.array(channels.T, np.uint32, order="C"), np.array(values.T, np.float64, order="C")
     width = int(channels.max()) + 1
 
     def block(rows: slice) -> np.ndarray:
         bits = np.ascontiguousarray(squared_distance.gram(queries[rows], prepared)).view(np.int64)
         totals = np.zeros((len(bits), width, len(bandwidths)))
-        nearest = np.empty(len(bits), np.int64)
+        nearest, tied = np.empty(len(bits), np.int64), np.zeros(len(bits))
+        scratch = np.zeros((width, len(table))), np.zeros(len(table) + 4, np.uint32), np.zeros(len(table) + 4)
         tie_bits = int(np.float64(tie * tie).view(np.int64))
-        _accumulate(bits, channels, values, int(first), tie_bits, table, np.zeros((width, len(table))), totals, nearest)
+        _accumulate(bits, channels, values, int(first), tie_bits, table, scratch, totals, tied, nearest)
         squares = np.where(nearest < 0, np.inf, bits.view(np.float64)[np.arange(len(bits)), nearest])
-        return summarise(rows, Sums(totals, log_peak, nearest, np.sqrt(squares)))
+        return summarise(rows, Sums(totals, log_peak, tied, nearest, np.sqrt(squares)))
 
     size = max(_BLOCK_PAIRS // len(points), min(points.shape[1], 128), 16)
     return np.concatenate(run_tasks(block, split(len(queries), min(size, 256)), n_jobs, blas=True))
@@ -83,34 +88,46 @@ def _accumulate(
     first: int,
     tie: int,
     table: np.ndarray,
-    histogram: np.ndarray,
+    scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
     totals: np.ndarray,
+    tied: np.ndarray,
     nearest: np.ndarray,
 ) -> None:
     # Nonnegative floats are ordered like their bits. Unsigned indices spare Numba its test for negative ones.
-    low = first << _LOW_BITS
-    high = ((table.shape[0] - 1) << _LOW_BITS) - 1
+    low, high = first << _LOW_BITS, ((table.shape[0] - 1) << _LOW_BITS) - 1
+    histogram, occupied, masses = scratch
+    count, bandwidths, one = bits.shape[1], table.shape[1], np.uint32(1)
     for i in range(bits.shape[0]):
-        least, most, closest = 0x7FFFFFFFFFFFFFFF, 0, -1
-        for j in range(bits.shape[1]):
-            square = bits[i, j]
-            if square < tie:
-                continue
-            if square < least:
-                least, closest = square, j
-            place = min(max(square - low, 0), high)
-            most = max(most, place)
-            knot, after = np.uint64(place >> _LOW_BITS), np.uint64((place >> _LOW_BITS) + 1)
-            share = (place & ((1 << _LOW_BITS) - 1)) * (1.0 / (1 << _LOW_BITS))
-            for k in range(channels.shape[1]):
-                upper = share * values[j, k]
-                histogram[channels[j, k], knot] += values[j, k] - upper
-                histogram[channels[j, k], after] += upper
-        nearest[i] = closest
+        least, most = 0x7FFFFFFFFFFFFFFF, 0
+        for j in range(count):
+            least = min(least, bits[i, j] if bits[i, j] >= tie else 0x7FFFFFFFFFFFFFFF)
+            most = max(most, bits[i, j])
+        nearest[i] = -1
+        for k in range(channels.shape[0]):
+            for j in range(count):
+                if bits[i, j] <= least:
+                    if bits[i, j] < tie:
+                        tied[i] += values[k, j] if k == 0 else 0.0
+                        continue
+                    nearest[i] = j
+                place = min(max(bits[i, j] - low, 0), high)
+                knot, channel, value = np.uint32(place >> _LOW_BITS), channels[k, j], values[k, j]
+                upper = value * (place & ((1 << _LOW_BITS) - 1)) * (1.0 / (1 << _LOW_BITS))
+                histogram[channel, knot] += value - upper
+                histogram[channel, knot + one] += upper
+        start, stop = min(max(least - low, 0), high) >> _LOW_BITS, (min(max(most - low, 0), high) >> _LOW_BITS) + 2
         for channel in range(histogram.shape[0]):
-            for b in range(min(max(least - low, 0), high) >> _LOW_BITS, (most >> _LOW_BITS) + 2):
-                mass = histogram[channel, b]
-                if mass != 0:
-                    histogram[channel, b] = 0
-                    for h in range(table.shape[1]):
-                        totals[i, channel, h] += mass * table[b, h]
+            # Listing the occupied knots without a branch, and taking them four at a time, spares most loads and stores.
+            used = 0
+            for b in range(np.uint64(start), np.uint64(stop)):
+                occupied[used], masses[used] = b, histogram[channel, b]
+                used += histogram[channel, b] != 0
+                histogram[channel, b] = 0
+            for extra in range(used, used + 3):
+                masses[extra] = 0
+            for u in range(0, used, 4):
+                b0, b1, b2, b3 = occupied[u], occupied[u + 1], occupied[u + 2], occupied[u + 3]
+                m0, m1, m2, m3 = masses[u], masses[u + 1], masses[u + 2], masses[u + 3]
+                for h in range(bandwidths):
+                    part = m0 * table[b0, h] + m1 * table[b1, h] + m2 * table[b2, h] + m3 * table[b3, h]
+                    totals[i, channel, h] += part
