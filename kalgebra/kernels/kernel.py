@@ -240,6 +240,9 @@ class Kernel:
     def __repr__(self) -> str:
         return f"kernel({str(self)!r}, domain={str(self.domain)!r})"
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))
+
     def _repr_latex_(self) -> str:
         from kalgebra.symbolic.domain_printing import domain_latex
 

@@ -52,6 +52,9 @@ class Construction(sp.Basic):
         """All that was applied on the way and is not defined everywhere, though `flat` may have lost it."""
         return tuple(dict.fromkeys(self._guards()))
 
+    def _sympystr(self, printer: Any) -> str:
+        return f"{type(self).__name__}({', '.join(map(printer.doprint, self.args))})"
+
     def _flatten(self) -> sp.Expr:
         raise NotImplementedError
 

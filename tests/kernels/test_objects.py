@@ -149,7 +149,10 @@ TRAINING = {
         ka.weisfeiler_lehman(2),
         [nx.gnm_random_graph(12, 12 + 12 * c, seed=i) for i, c in enumerate(LABELS.tolist())],
     ),
-    "sets": (ka.intermediate_matching(pivots=4), [RNG.normal(c, 1, (i % 7 + 3, 3)) for i, c in enumerate(LABELS)]),
+    "sets": (
+        ka.intermediate_matching(ka.gaussian(0.2), 4),
+        [RNG.normal(c, 1, (i % 7 + 3, 3)) for i, c in enumerate(LABELS)],
+    ),
 }
 
 

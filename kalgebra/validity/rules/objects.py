@@ -1,21 +1,41 @@
-"""Kernels on strings, graphs and sets."""
+"""Kernels on labels, strings, graphs and sets."""
 
 from __future__ import annotations
 
 from kalgebra.symbolic.domains import Domain
-from kalgebra.symbolic.nodes import min_dimension, swap
-from kalgebra.symbolic.objects import Counts, Matching, MeanMatch, ObjectComparison, PivotMatch
+from kalgebra.symbolic.nodes import min_dimension, swap, x, y
+from kalgebra.symbolic.objects import Counts, Matching, MeanMatch, ObjectComparison, PivotMatch, Same
 from kalgebra.validity.claims import Claim, Step, Steps
 from kalgebra.validity.registry import rule
 
 
 def _compares_x_with_y(goal: Claim, kind: type[ObjectComparison]) -> bool:
-    return isinstance(goal.expr, kind) and swap(goal.expr.operands[0]) == goal.expr.operands[1]
+    """Whether the goal compares g(x) with g(y)."""
+    if not isinstance(goal.expr, kind):
+        return False
+    left, right = goal.expr.operands
+    return not (left.has(x) and left.has(y)) and swap(left) == right
 
 
 def element_domain(node: Matching, domain: Domain) -> Domain:
     """Where the elements of the sets that the node compares lie."""
     return Domain(domain.objects[node.columns[0]].width, (), min_dimension(node.inner))
+
+
+@rule(
+    "equality",
+    "pd",
+    order=5,
+    name="Equality of labels",
+    french=(
+        "Égalité d'étiquettes",
+        "L'indicatrice de g(x) = g(y) est le produit scalaire des codages disjonctifs de g(x) et g(y), donc DP.",
+    ),
+)
+def equality(goal: Claim) -> Steps:
+    """The indicator of g(x) = g(y) is the inner product of the one-hot codes of g(x) and g(y), so PD."""
+    if _compares_x_with_y(goal, Same):
+        yield Step()
 
 
 @rule(
