@@ -19,6 +19,7 @@ from kalgebra.validity.wording import relation_of
 Conditions = tuple[Relational, ...]
 
 
+@lru_cache(maxsize=CACHE)
 def sufficient(sign: Sign, goal: Claim) -> Conditions | None:
     """Relations between free parameters that imply the side condition: () if it is proved outright, None if none do."""
     if goal.holds(sign.expr, sign.relation, sign.domain):
@@ -29,6 +30,7 @@ def sufficient(sign: Sign, goal: Claim) -> Conditions | None:
     demands = _demands(sign.expr, sign.relation, goal.same(goal.expr, sign.domain), free)
     if demands is None:
         return None
+    demands = [_reduced(expr, relation, goal) for expr, relation in demands]
     open_demands = [(expr, relation) for expr, relation in demands if not goal.holds(expr, relation)]
     if not all(expr.free_symbols for expr, _ in open_demands):
         return None
@@ -62,10 +64,25 @@ def _demands(expr: Expr, relation: str, goal: Claim, free: set[Symbol]) -> list[
     return demands + [(total, ">=" if relation == ">=" or slack else ">") for total in lowest]
 
 
+def _reduced(expr: Expr, relation: str, goal: Claim) -> tuple[Expr, str]:
+    """A plainer demand that implies this one: without factors of known sign, odd powers and logarithms."""
+    if relation == ">" and isinstance(expr, sympy.Max) and len(expr.args) == 2 and S.Zero in expr.args:
+        return _reduced(Add(*expr.args), relation, goal)
+    if relation == "!=" or expr.is_number:
+        return expr, relation
+    kept = []
+    for factor in Mul.make_args(expr):
+        base, exponent = factor.as_base_exp()
+        if factor.is_number:
+            kept.append(sympy.sign(factor))
+        elif not goal.holds(factor, relation):
+            root = base if exponent.is_odd else factor
+            kept.append(root.args[0] - 1 if isinstance(root, sympy.log) else root)
+    return Mul(*kept), relation
+
+
 def _relation(expr: Expr, relation: str, goal: Claim) -> Relational:
     """The relation, solved for its parameter if it is linear in one."""
-    if relation == ">" and isinstance(expr, sympy.Max) and len(expr.args) == 2 and S.Zero in expr.args:
-        expr = Add(*expr.args)
     if len(expr.free_symbols) == 1:
         (symbol,) = expr.free_symbols
         table = polynomial(expr, symbol)
@@ -126,10 +143,13 @@ def _met(condition: Relational, values: dict[Symbol, Expr]) -> bool:
 
 @lru_cache(maxsize=CACHE)
 def _satisfiable(conditions: Conditions, ranges: Ranges) -> bool:
-    """Whether some values are known to meet every condition. A proof that applies to no value is worth nothing."""
+    """Whether values are known that meet every condition, and more than one for each parameter.
+
+    A proof that forces a = 0 would otherwise end the search before one for a whole interval is found.
+    """
     left = {symbol: allowed(conditions, symbol, declared) for symbol, declared in ranges}
     unsolved = [condition for condition in conditions if solutions(condition) is None]
-    if any(values.is_empty is not False for values in left.values()):
+    if any(values.is_empty is not False or isinstance(values, sympy.FiniteSet) for values in left.values()):
         return False
     symbols = [symbol for symbol in left if any(condition.has(symbol) for condition in unsolved)]
     grid = itertools.islice(itertools.product(*(_samples(left[symbol]) for symbol in symbols)), 500)

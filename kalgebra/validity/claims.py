@@ -39,6 +39,8 @@ class Sign:
     expr: Expr
     relation: str
     domain: Domain
+    name: str = ""
+    """What the theorem calls a number: "c" prints as c = 2 ≥ 0, and "-a" as a = −2 ≤ 0."""
 
 
 @dataclass(frozen=True)
@@ -84,9 +86,9 @@ class Claim:
     def series(self, profile: Expr, interval: sympy.Interval) -> Claim:
         return Claim("series", profile, self.domain, self.ranges, interval)
 
-    def sign(self, expr: Expr | int, relation: str, domain: Domain | None = None) -> Sign:
+    def sign(self, expr: Expr | int, relation: str, domain: Domain | None = None, *, name: str = "") -> Sign:
         """A side condition, for the search to prove or to ask of the free parameters."""
-        return Sign(_expression(expr), relation, self.domain if domain is None else domain)
+        return Sign(_expression(expr), relation, self.domain if domain is None else domain, name)
 
     def holds(self, expr: Expr | int, relation: str, domain: Domain | None = None) -> bool:
         """Whether `expr relation 0` is proved on the domain, with nothing assumed."""

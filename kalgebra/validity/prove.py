@@ -21,7 +21,7 @@ from kalgebra.validity.proof import Proof, Stuck, step_record
 from kalgebra.validity.registry import DETOUR, Rule, rules
 from kalgebra.validity.rules.construction import constructions
 from kalgebra.validity.screening import is_false
-from kalgebra.validity.shapes import CACHE, is_finite, size
+from kalgebra.validity.shapes import CACHE, LARGE, is_finite, size
 from kalgebra.validity.wording import PLAIN
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ class Prover:
         self._built = constructions(k)
         self._proofs: dict[Claim, Proof] = {}
         self._failures: dict[Claim, int] = {}
-        self._steps: dict[Claim, dict[Rule, list[tuple[Step, Conditions | Sign]]]] = {}
+        self._steps: dict[Claim, dict[Rule, list[Step]]] = {}
         self._open: dict[Claim, bool] = {}
 
     def prove(self, kind: str, *, by: str | None = None) -> Proof | Stuck:
@@ -126,13 +126,11 @@ class Prover:
         needs = goal.sign(lacking.subject, lacking.relation)
         return Stuck(goal, goal.same(lacking.source), needs=needs, undefined=True)
 
-    def _offers(self, claim: Claim, rule: Rule) -> list[tuple[Step, Conditions | Sign]]:
-        """The steps that a rule proposes, each with the outcome of its side conditions."""
+    def _offers(self, claim: Claim, rule: Rule) -> list[Step]:
         known = self._steps.setdefault(claim, {})
         if rule not in known:
             operands = self._built.get((claim.expr, rule.key), ()) if rule.constructed else [None]
-            steps = [step for given in operands for step in rule.steps(claim, given)]
-            known[rule] = [(step, self._side_conditions(claim, step)) for step in steps]
+            known[rule] = [step for given in operands for step in rule.steps(claim, given)]
         return known[rule]
 
     def _side_conditions(self, claim: Claim, step: Step) -> Conditions | Sign:
@@ -172,7 +170,7 @@ class Prover:
         for rule in rules(claim.kind):
             if self._left <= 0 or (rule.order >= DETOUR and not detours):
                 break
-            if rule.order >= _COSTLY and is_false(claim):
+            if rule.order >= _COSTLY and _hopeless(claim):
                 self._failures[claim] = _MOST_DETOURS
                 break
             if proof := self._by(claim, rule, detours - (rule.order >= DETOUR)):
@@ -182,8 +180,10 @@ class Prover:
         return None
 
     def _by(self, claim: Claim, rule: Rule, detours: int) -> Proof | None:
-        for step, asked in self._offers(claim, rule):
-            if isinstance(asked, Sign):
+        for step in self._offers(claim, rule):
+            if any(is_false(premise) for premise in step.premises if not premise.is_kernel and rule.order >= _COSTLY):
+                continue
+            if isinstance(asked := self._side_conditions(claim, step), Sign):
                 continue
             # Claims about profiles are the quicker to fail.
             waiting = sorted(step.premises, key=lambda premise: premise.is_kernel)
@@ -196,7 +196,7 @@ class Prover:
 
     def _forced(self, goal: Claim, key: str, detours: int) -> Proof | None:
         rewriting = _rule("rewriting")
-        for step, _ in self._offers(goal, rewriting) if key != rewriting.key and not _rule(key).constructed else ():
+        for step in self._offers(goal, rewriting) if key != rewriting.key and not _rule(key).constructed else ():
             proof = self._forced(step.premises[0], key, detours)
             return proof and _conclude(rewriting, goal, step, (), [proof])
         return self._by(goal, _rule(key), detours) if goal.kind in _rule(key).kinds else None
@@ -208,12 +208,12 @@ class Prover:
             return replace(self._undefined(claim, lacking), goal=goal)
         plain = (rule for rule in self._steps.get(claim, ()) if rule.order < DETOUR and rule.key != "pd_is_cpd")
         for rule in list(plain):
-            for step, asked in self._offers(claim, rule):
+            for step in self._offers(claim, rule):
                 failed = [premise for premise in step.premises if premise not in self._proofs]
                 kernels = [premise for premise in failed if premise.is_kernel]
                 if not all(premise.is_kernel for premise in step.premises) and any(map(is_false, kernels)):
                     continue  # The formula was read as a function of the wrong thing.
-                if isinstance(asked, Sign):
+                if isinstance(asked := self._side_conditions(claim, step), Sign):
                     return Stuck(goal, claim, rule, asked)
                 culprit = next((premise for premise in failed if premise in self._steps), None)
                 if culprit is None or culprit in seen:
@@ -225,6 +225,12 @@ class Prover:
                 changed = inner.rule is None and not inner.undefined and culprit.kind != claim.kind
                 return Stuck(goal, claim, rule, inner.claim) if changed else inner
         return Stuck(goal, claim)
+
+
+@lru_cache(maxsize=CACHE)
+def _hopeless(claim: Claim) -> bool:
+    """Whether the costly rules would be wasted. Only a polynomial is worth their time at any size."""
+    return bool(claim.expr.atoms(sympy.Function)) if size(claim.expr) > LARGE else is_false(claim)
 
 
 def _rule(key: str) -> Rule:

@@ -12,6 +12,7 @@ from functools import cache
 from typing import TypeVar
 
 from sympy import Expr
+from sympy.polys.polyerrors import BasePolynomialError
 
 from kalgebra.symbolic.bounds.spans import Undecided
 from kalgebra.validity import rules as _package
@@ -19,6 +20,8 @@ from kalgebra.validity.claims import Claim, Step, Steps
 
 DETOUR = 80
 """Rules of this order or later restate a goal without making it smaller, so the search takes as few as it can."""
+
+_GIVING_UP = (ArithmeticError, BasePolynomialError, RuntimeError, TypeError, ValueError, Undecided)
 
 Function = TypeVar("Function", bound=Callable[..., Steps])
 
@@ -52,7 +55,7 @@ class Rule:
         found: list[Step] = []
         try:
             found.extend(self.apply(goal) if given is None else self.apply(goal, given))
-        except (ArithmeticError, NotImplementedError, RecursionError, TypeError, ValueError, Undecided):
+        except _GIVING_UP:
             logging.getLogger(__name__).debug("The rule %s gave up on %s", self.key, goal.expr, exc_info=True)
         return found
 

@@ -20,13 +20,12 @@ from kalgebra.symbolic.precision import working_precision
 from kalgebra.validity.claims import Claim, s, t
 from kalgebra.validity.refute.factorise import negative_direction
 from kalgebra.validity.refute.sampling import Space, sample, to_digits
-from kalgebra.validity.shapes import CACHE, size
+from kalgebra.validity.shapes import CACHE, LARGE, size
 from kalgebra.validity.taylor import taylor
 
 _BITS = 96
 _POINTS = 7
 _WIDEST = 16
-_LARGEST = 1000
 _POSITIVE_LINE = Domain(1, (Constraint(Interval(0, left_open=True)),))
 
 
@@ -73,7 +72,7 @@ def _profile_fails(claim: Claim) -> bool:
 def is_false(claim: Claim) -> bool:
     """True only if the claim is certainly false."""
     allowed = {x, y, d} if claim.is_kernel else {s, t}
-    if not claim.expr.free_symbols <= allowed or size(claim.expr) > _LARGEST:
+    if not claim.expr.free_symbols <= allowed or size(claim.expr) > LARGE:
         return False
     if claim.kind == "series":
         return any(value.is_negative for value in taylor(claim.expr, 6) or ())

@@ -17,6 +17,8 @@ from kalgebra.symbolic.nodes import Scalar, swap, x, y
 from kalgebra.validity.claims import Variable, s, t
 
 CACHE = 1 << 14
+LARGE = 1000
+"""The number of nodes past which a formula is only taken apart, and no longer studied as a whole."""
 _MOST_CANDIDATES = 60
 BOTH = frozenset([x, y])
 
@@ -215,7 +217,8 @@ def _inner_parts(node: Expr) -> Iterator[Expr]:
 @lru_cache(maxsize=CACHE)
 def profiles(expr: Expr) -> tuple[tuple[Expr, Expr], ...]:
     """The pairs (f, inner) with expr = f(inner), innermost first. f is written in `s`, and may be `s` itself."""
-    candidates = [] if is_constant(expr) else dict.fromkeys(itertools.islice(_inner_parts(expr), _MOST_CANDIDATES))
+    most = 0 if is_constant(expr) else _MOST_CANDIDATES if size(expr) <= LARGE else _MOST_CANDIDATES // 6
+    candidates = dict.fromkeys(itertools.islice(_inner_parts(expr), most))
     found = ((substitute(expr, inner, s), inner) for inner in sorted(candidates, key=size))
     return tuple((profile, inner) for profile, inner in found if variables(profile) == {s})
 

@@ -7,9 +7,9 @@ from functools import lru_cache, reduce
 import sympy
 from sympy import Add, Expr, S
 
-from kalgebra.validity.algebra import expanded
+from kalgebra.validity.algebra import differentiated, expanded
 from kalgebra.validity.claims import s
-from kalgebra.validity.shapes import CACHE, is_analytic, is_constant, is_finite
+from kalgebra.validity.shapes import CACHE, at, is_analytic, is_constant
 
 MOST_ORDER = 64
 _MOST_SYMBOLIC_ORDER = 8
@@ -30,15 +30,18 @@ def _composed(outer: Expr, inner: Series) -> Series:
     """outer(inner), where outer is one function or power of s."""
     step = (S.Zero, *inner[1:])
     power, total = (S.One, *[S.Zero] * (len(inner) - 1)), [S.Zero] * len(inner)
-    for order in range(len(inner)):
-        value = outer.xreplace({s: inner[0]}) / sympy.factorial(order)
-        if not is_finite(value) or value.has(sympy.Derivative):
+    if outer.is_Pow and outer.base == s and not outer.exp.is_Integer and not inner[0].is_positive:
+        raise _NotAnalytic
+    # One derivative more than the terms need must be finite, for the remainder to be as small as it is taken to be.
+    for order in range(len(inner) + 1):
+        value = at(outer, {s: inner[0]})
+        if value is None or value.has(sympy.Derivative):
             raise _NotAnalytic
-        total = [sum_so_far + value * term for sum_so_far, term in zip(total, power, strict=True)]
-        power = _times(power, step)
         if not any(power):
             break
-        outer = expanded(outer.diff(s))
+        value /= sympy.factorial(order)
+        total = [so_far + value * term for so_far, term in zip(total, power, strict=True)]
+        power, outer = _times(power, step), expanded(differentiated(outer, s))
     return tuple(map(expanded, total))
 
 

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -141,6 +142,13 @@ class Style:
     math: str = "{}"
 
     def value(self, value: Any) -> str:
+        if isinstance(value, Sign) and value.name and value.expr.is_number:
+            negated = value.name.startswith("-")
+            number, relation = (
+                (-value.expr, value.relation.replace(">", "<")) if negated else (value.expr, value.relation)
+            )
+            name = self.formula(sympy.Symbol(value.name.lstrip("-")))
+            return self.math.format(f"{name} = {self.formula(number)} {self.relations[relation]} 0")
         if isinstance(value, Sign):
             value = relation_of(value)
         if isinstance(value, Relational):
@@ -150,7 +158,8 @@ class Style:
         if isinstance(value, Domain) and self.math != "{}":
             return self.math.format(domain_latex(value))
         if isinstance(value, sympy.Interval):
-            return self.prose(interval_text(value))
+            text = interval_text(value)
+            return text if self is PLAIN else self.prose(text.replace("inf", "∞").replace("-", "−"))
         if isinstance(value, sympy.Expr) and value.is_finite is not False and not value.is_Matrix:
             return self.math.format(self.formula(value))
         if isinstance(value, tuple | list | sympy.Tuple):
@@ -168,13 +177,14 @@ class Style:
         return self.fill(note.templates[language], **{name: self.value(value) for name, value in note.values.items()})
 
     def claim(self, claim: Claim, language: str) -> str:
-        values = {"expr": claim.expr, "domain": claim.domain, "interval": claim.interval}
+        where = {"domain": claim.domain} if claim.is_kernel else {"interval": claim.interval}
+        values = {"expr": claim.expr, **where}
         return self.fill(phrase(claim.kind, language), **{name: self.value(value) for name, value in values.items()})
 
 
 _LATEX_RELATIONS = {code: _LATEX_SIGNS.get(sign, sign) for code, sign in _RELATIONS.items()}
 
-PLAIN = Style(str, to_text, {code: code for code in _RELATIONS})
+PLAIN = Style(str, lru_cache(maxsize=1 << 10)(to_text), {code: code for code in _RELATIONS})
 """The formula language itself, as certificates store it."""
 UNICODE = Style(str, to_unicode, _RELATIONS)
 MARKDOWN = Style(markdown_text, to_latex, _LATEX_RELATIONS, "${}$")

@@ -78,10 +78,15 @@ def _end_limit(goal: Claim, expr: Expr, z: Expr) -> Expr | None:
 def _towards(goal: Claim, z: Expr) -> tuple[Expr, Expr] | None:
     """The limits of K(x, y) and K(y, y) as y tends to the end z of the interval, taken term by term."""
     diagonal, interval = on_diagonal(goal.expr), goal.domain.interval()
-    if goal.domain.dim != 1 or z not in (interval.low, interval.high) or diagonal is None:
+    if (
+        goal.domain.dim != 1
+        or z not in (interval.low, interval.high)
+        or diagonal is None
+        or not is_continuous(goal.expr)
+    ):
         return None
     total = S.Zero
-    for term in terms(expanded(goal.expr)) if is_continuous(goal.expr) else [S.NaN]:
+    for term in terms(expanded(goal.expr)):
         fixed, left, right, coupled = by_side(Mul.make_args(term))
         regular, singular = _with_y(goal, Mul(*fixed, *left, *coupled), z), _end_limit(goal, Mul(*right), z)
         if regular is None or singular is None:
@@ -172,7 +177,10 @@ def conditioning(goal: Claim) -> Steps:
 
 
 def _is_stationary(term: Expr) -> bool:
-    return is_coupled(term) and not term.has(Comparison) and term.xreplace({x: x + s, y: y + s}) == term
+    """Whether a term looks like a function of x − y. What reflection needs of it is the second test."""
+    if not is_coupled(term) or term.has(Comparison):
+        return False
+    return term.xreplace({x: x + s, y: y + s}) == term and term.xreplace({x: -y, y: -x}) == term
 
 
 def _mirrors(goal: Claim) -> Iterator[tuple[Expr, Expr, Expr]]:

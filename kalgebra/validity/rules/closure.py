@@ -52,7 +52,7 @@ def scaling(goal: Claim) -> Steps:
     """If K is PD (or CPD) and c ≥ 0, so is c·K."""
     if split_constant(goal.expr)[0] != -1:
         for factor, scaled in scalings(goal.expr):
-            yield Step([goal.same(scaled)], [goal.sign(factor, ">=")])
+            yield Step([goal.same(scaled)], [goal.sign(factor, ">=", name="c")])
 
 
 @rule(

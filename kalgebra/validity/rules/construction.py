@@ -91,7 +91,7 @@ def built_product(goal: Claim, given: Operands) -> Steps:
     if Mul(*given) == goal.expr and _fit(goal.domain, *given):
         constants, kernels = sympy.sift(given, is_constant, binary=True)
         premises = [goal.same(kernels[0])] if len(kernels) == 1 else [goal.pd(part) for part in kernels]
-        yield Step(premises, [goal.sign(Mul(*constants), ">=")] if constants else [], given=given)
+        yield Step(premises, [goal.sign(Mul(*constants), ">=", name="c")] if constants else [], given=given)
 
 
 @rule(

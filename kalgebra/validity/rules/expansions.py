@@ -9,7 +9,7 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 from sympy import Add, Expr, Interval, Mul, S
 
 from kalgebra.symbolic.nodes import Product, Reduction, Total, swap, x, y
-from kalgebra.validity.algebra import factored, polynomial
+from kalgebra.validity.algebra import polynomial, pulled
 from kalgebra.validity.claims import Claim, Note, Step, Steps, Variable, s
 from kalgebra.validity.normalise import normalise
 from kalgebra.validity.registry import rule
@@ -156,16 +156,11 @@ def polar(goal: Claim) -> Steps:
     polar_form = substitute(substitute(substitute(goal.expr, inner, r * q * s), own, r**2), swap(own), q**2)
     if variables(polar_form) & {x, y} or not is_continuous(polar_form):
         return
-    polar_form = polar_form.replace(
-        lambda node: node.is_Pow and node.base.is_Add, lambda node: factored(node.base) ** node.exp
-    )
-    profile = polar_form.xreplace({r: S.One, q: S.One})
-    groups = sympy.sift(
-        Mul.make_args(factored(polar_form)), lambda factor: variables(factor) - {s} and variables(factor)
-    )
-    left, right = (Mul(*groups.pop(frozenset([norm]), [])) for norm in _NORMS)
-    if left.xreplace({r: q}) == right and left.xreplace({r: S.One}) == 1 and not any(groups):
+    polar_form = polar_form.replace(lambda node: node.is_Pow, lambda node: pulled(node.base) ** node.exp)
+    groups = sympy.sift(Mul.make_args(pulled(polar_form)), variables)
+    left, right, profile, scale = (Mul(*groups.pop(frozenset(key), [])) for key in ([r], [q], [s], []))
+    if left.xreplace({r: q}) == right and not groups:
         everywhere = inner == Total(x * y) and not goal.domain.constraints
-        notes = [Note("A = {A}", A=inner), Note("f(t) = {f}", f=profile)]
-        premises = [goal.pd(inner), goal.series(profile, Interval(-1, 1))]
+        notes = [Note("A = {A}", A=inner), Note("f(t) = {f}", f=scale * profile)]
+        premises = [goal.pd(inner), goal.series(scale * profile, Interval(-1, 1))]
         yield Step(premises, [] if everywhere else [goal.sign(own, ">")], notes)

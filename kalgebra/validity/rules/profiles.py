@@ -1,4 +1,4 @@
-"""Completely monotone functions: those with (−1)ⁿ f⁽ⁿ⁾ ≥ 0 on (0, ∞), or by Bernstein's theorem the mixtures of exp(−ut)."""
+"""Completely monotone functions: (−1)ⁿ f⁽ⁿ⁾ ≥ 0 on (0, ∞). By Bernstein's theorem, the mixtures of exp(−ut)."""
 
 from __future__ import annotations
 
@@ -41,12 +41,12 @@ def _bernstein(goal: Claim, inner: Expr) -> tuple[list[Claim], list[Sign]] | Non
     if slope is None:
         return None
     if is_constant(slope) and not smoothness(goal, inner):
-        return [], [goal.sign(slope, ">=")]
+        return [], [] if slope.is_positive else [goal.sign(slope, ">=")]
     return [goal.monotone(slope)], smoothness(goal, inner)
 
 
 def _inner_notes(inner: Expr) -> list[Note]:
-    return [] if inner == t else [Note("g(t) = {g}", g=inner)]
+    return [Note("g(t) = {g}", g=inner)]
 
 
 @rule(
@@ -62,7 +62,9 @@ def power(goal: Claim) -> Steps:
     constant, rest = split_constant(goal.expr)
     powers = [factor.as_base_exp() for factor in Mul.make_args(rest) if factor != 1]
     if all(base == t and is_constant(exponent) for base, exponent in powers):
-        yield Step(conditions=[goal.sign(constant, ">="), goal.sign(-Add(*(e for _, e in powers)), ">=")])
+        yield Step(
+            conditions=[goal.sign(constant, ">=", name="c"), goal.sign(-Add(*(e for _, e in powers)), ">=", name="-a")]
+        )
 
 
 @rule(
@@ -78,7 +80,7 @@ def power(goal: Claim) -> Steps:
 def scaling(goal: Claim) -> Steps:
     """If f is completely monotone and c ≥ 0, so is c·f."""
     for factor, scaled in scalings(goal.expr):
-        yield Step([goal.monotone(scaled)], [goal.sign(factor, ">=")])
+        yield Step([goal.monotone(scaled)], [goal.sign(factor, ">=", name="c")])
 
 
 @rule(
@@ -128,10 +130,11 @@ def product(goal: Claim) -> Steps:
 def exponential(goal: Claim) -> Steps:
     """If g′ is completely monotone, so is exp(−g)."""
     base, exponent = goal.expr.as_base_exp()
-    if is_constant(base) and not is_constant(exponent) and is_finite(inner := -exponent * sympy.log(base)):
-        if needs := _bernstein(goal, inner):
-            positive = [] if base == S.Exp1 else [goal.sign(base, ">")]
-            yield Step(needs[0], positive + needs[1], _inner_notes(inner))
+    if not is_constant(base) or is_constant(exponent) or not is_finite(inner := -exponent * sympy.log(base)):
+        return
+    if needs := _bernstein(goal, inner):
+        positive = [] if base == S.Exp1 else [goal.sign(base, ">")]
+        yield Step(needs[0], positive + needs[1], _inner_notes(inner))
 
 
 @rule(
@@ -149,7 +152,9 @@ def inverse_power(goal: Claim) -> Steps:
     if goal.expr.is_Pow and is_constant(goal.expr.exp) and not goal.expr.exp.is_positive:
         base, exponent = goal.expr.args
         if needs := _bernstein(goal, base):
-            yield Step(needs[0], [goal.sign(-exponent, ">="), goal.sign(base, ">"), *needs[1]], _inner_notes(base))
+            yield Step(
+                needs[0], [goal.sign(-exponent, ">=", name="a"), goal.sign(base, ">"), *needs[1]], _inner_notes(base)
+            )
 
 
 @rule(
@@ -176,10 +181,10 @@ def matern_mixture(goal: Claim) -> Steps:
     if root == sympy.sqrt(t) and is_constant(order):
         exponent, notes = Add(*(exponent for _, exponent in powers)), [Note("ν = {order}", order=order)]
         if isinstance(special[0], matern):
-            yield Step([], [goal.sign(order, ">"), goal.sign(scale, ">="), goal.sign(-exponent, ">=")], notes)
+            yield Step([], [goal.sign(order, ">"), goal.sign(scale, ">=", name="c"), goal.sign(-exponent, ">=")], notes)
         else:
             for signed in (order, -order):
-                yield Step([], [goal.sign(scale, ">"), goal.sign(signed / 2 - exponent, ">=")], notes)
+                yield Step([], [goal.sign(scale, ">", name="c"), goal.sign(signed / 2 - exponent, ">=")], notes)
 
 
 def _exponents(profile: Expr) -> list[Expr]:
@@ -255,10 +260,8 @@ def descent(goal: Claim) -> Steps:
     """
     if split_constant(goal.expr)[0] not in (1, -1) or not _may_descend(goal.expr):
         return
-    end = limit(goal.expr, oo)
-    if end is None and not goal.ranges and not goal.holds(goal.expr, ">="):
-        return
     if (slope := _slope(goal, -goal.expr)) is not None and _simpler(slope, goal.expr):
+        end = limit(goal.expr, oo)
         sign = goal.sign(goal.expr if end is None else end, ">=")
         notes = [] if end is None else [Note("its limit is {end}", "sa limite est {end}", end=end)]
         yield Step([goal.monotone(slope)], [sign, *smoothness(goal, goal.expr)], notes)
@@ -329,7 +332,9 @@ def logarithmic(goal: Claim) -> Steps:
 
 
 def _partial_fractions(profile: Expr) -> Expr:
-    tables = [polynomial(part, t) for part in profile.as_numer_denom()]
+    if not profile.is_Mul or profile.atoms(sympy.Function) or size(profile) > _LARGEST_DIFFERENTIATED:
+        return profile
+    tables = [polynomial(part, t) for part in sympy.fraction(profile)]
     if all(table and max(table) <= 8 and all(c.is_Rational for c in table.values()) for table in tables):
         return sympy.apart(profile, t)
     return profile

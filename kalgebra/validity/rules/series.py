@@ -8,7 +8,7 @@ import sympy
 from sympy import Add, Expr, Interval, Mul, S, oo
 
 from kalgebra.symbolic.functions import function_of
-from kalgebra.validity.algebra import derivative, expanded, factored, polynomial
+from kalgebra.validity.algebra import derivative, differentiated, expanded, factored, polynomial
 from kalgebra.validity.claims import Claim, Note, Sign, Step, Steps, s
 from kalgebra.validity.normalise import normalise
 from kalgebra.validity.registry import rule
@@ -143,7 +143,7 @@ def series_closure(goal: Claim) -> Steps:
     """Sums, products and nonnegative multiples of power series with nonnegative coefficients are such series."""
     expr = goal.expr
     for factor, scaled in scalings(expr):
-        yield Step([goal.same(scaled)], [goal.sign(factor, ">=")])
+        yield Step([goal.same(scaled)], [goal.sign(factor, ">=", name="c")])
     if expr.is_Add or (expr.is_Mul and split_constant(expr)[0] == 1):
         yield Step([goal.same(part) for part in expr.args])
     elif expr.is_Pow and expr.exp.is_Integer and expr.exp > 0:
@@ -176,7 +176,9 @@ def series_function(goal: Claim) -> Steps:
     if is_constant(base) and not is_constant(exponent):
         # exp(c + g) is a positive multiple of exp(g), whatever the sign of c.
         if (start := _at_zero(exponent)) is not None and is_finite(inner := (exponent - start) * sympy.log(base)):
-            yield Step(_inner_series(goal, inner), [] if base == S.Exp1 else [goal.sign(base, ">")])
+            note = Note("it is {c} times exp({g})", "elle vaut {c} fois exp({g})", c=base**start, g=inner)
+            positive = [] if base == S.Exp1 else [goal.sign(base, ">")]
+            yield Step(_inner_series(goal, inner), positive, [] if sympy.exp(inner) == expr else [note])
     elif (function := function_of(expr)) and function.series_radius is not None and len(expr.args) == 1:
         radius, inner = function.series_radius, expr.args[0]
         within = [] if radius == oo else [goal.sign(radius - inner, ">=" if is_finite(expr.func(radius)) else ">")]
@@ -198,7 +200,7 @@ def series_binomial(goal: Claim) -> Steps:
     if goal.expr.is_Pow and is_constant(goal.expr.exp) and not goal.expr.exp.is_positive:
         base, exponent = goal.expr.args
         if (start := _at_zero(base)) is not None:
-            yield Step(_inner_series(goal, start - base), [goal.sign(-exponent, ">="), goal.sign(base, ">")])
+            yield Step(_inner_series(goal, start - base), [goal.sign(-exponent, ">=", name="a"), goal.sign(base, ">")])
 
 
 @rule(
@@ -219,7 +221,7 @@ def series_secant(goal: Claim) -> Steps:
     base, exponent = goal.expr.as_base_exp()
     if isinstance(base, sympy.cos) and is_constant(exponent):
         inner = base.args[0]
-        yield Step(_inner_series(goal, inner), [goal.sign(-exponent, ">="), goal.sign(S.Pi / 2 - inner, ">")])
+        yield Step(_inner_series(goal, inner), [goal.sign(-exponent, ">=", name="a"), goal.sign(S.Pi / 2 - inner, ">")])
 
 
 def _split_polynomial(profile: Expr) -> tuple[Expr, dict[int, Expr]]:
@@ -348,8 +350,12 @@ def series_descent(goal: Claim) -> Steps:
     start = _at_zero(profile)
     if start is not None and goal.interval is not None and _roughness(derivative(profile, s)) < _roughness(profile):
         inside = Interval.open(goal.interval.inf, goal.interval.sup)
-        for slope in dict.fromkeys((derivative(profile, s), expanded(profile.diff(s)))):
-            yield Step([goal.series(slope, inside)], [goal.sign(start, ">="), *smoothness(goal, profile)])
+        for slope in dict.fromkeys((derivative(profile, s), expanded(differentiated(profile, s)))):
+            yield Step(
+                [goal.series(slope, inside)],
+                [goal.sign(start, ">="), *smoothness(goal, profile)],
+                [Note("f(0) = {c}", c=start)],
+            )
 
 
 def _roughness(profile: Expr) -> tuple[int, Expr]:

@@ -47,8 +47,10 @@ _MOST_COORDINATES = 8
 
 
 def _interval(goal: Claim, expr: Expr) -> Interval:
+    """An interval that holds the values of expr. A limit at a removable singularity may lie at its end."""
     span = goal.bounds(expr)
-    return Interval(span.low, span.high, span.low_open, span.high_open)
+    regular = all(goal.holds(needed.subject, needed.relation) for needed in requirements(expr))
+    return Interval(span.low, span.high, span.low_open and regular, span.high_open and regular)
 
 
 def image_of(goal: Claim, images: Sequence[Expr]) -> Domain:
