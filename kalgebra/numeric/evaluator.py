@@ -187,8 +187,8 @@ class _Job:
             return
         _ = self.left.left, self.right.right  # Made here once, not by each thread.
         # The cut does not depend on the number of threads, so neither do the results.
-        height = max(min(_ROWS_PER_TASK, count / 8, _MOST_TASK / self.row_work), _LEAST_TASK / self.row_work)
-        run_tasks(task, split(count, ROWS * max(1, round(height / ROWS))), self.n_jobs)
+        ideal = max(min(_ROWS_PER_TASK, count / 8, _MOST_TASK / self.row_work), _LEAST_TASK / self.row_work)
+        run_tasks(task, split(count, ROWS * max(1, round(ideal / ROWS))), self.n_jobs)
 
     def mirror(self, gram: np.ndarray) -> None:
         """Copy the upper triangle into the lower."""

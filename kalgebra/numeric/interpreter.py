@@ -6,17 +6,19 @@ decoding it costs next to nothing per pair, and a new formula needs no compiler.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import partial, reduce
 
 from numba import types
 
-from kalgebra.numeric import layout
+from kalgebra.numeric import layout, matern_table
 from kalgebra.numeric.jit import cfunc
 from kalgebra.numeric.layout import PANEL, ROWS, WIDE
 from kalgebra.numeric.operations import CONTRACTION_TERMS, ELEMENTWISE, OPCODES
 from kalgebra.numeric.simd import FLOATS, INTEGER, INTEGERS, Lanes, Pointer, Variable, loop, traced, when, zeros
 from kalgebra.numeric.steps import MOST_CANCELLATION
+from kalgebra.numeric.vector_math import at_least, at_most, polynomial
 
 _PANELS_AT_ONCE = 4  # For a single row, whose sums would otherwise wait on one another.
 
@@ -43,6 +45,7 @@ class _Machine:
             **{name: partial(self.contraction, term) for name, term in CONTRACTION_TERMS.items()},
             "expanded_distance": partial(self.expanded_distance, given=False),
             "distance_from_dot": partial(self.expanded_distance, given=True),
+            "log_matern": self.log_matern,
             "left": self.load_left,
             "right": self.load_right,
             "repeat": self.repeat,
@@ -106,6 +109,18 @@ class _Machine:
         again = following < self.fields[3]
         self.coordinate.set(again.select(following, 0))
         self.counter.set(again.select(self.fields[2], self.counter.get()))
+
+    def log_matern(self) -> None:
+        """Fields: the register of t, and where the table is."""
+        target, source, table = self.target(), self.scratch + self.fields[2], self.constants + self.fields[3]
+        rest, first = 52 - matern_table.PIECE_BITS, (1023 + matern_table.LOWEST_OCTAVE) << matern_table.PIECE_BITS
+        with loop(self.rows * self.panels * PANEL) as i:
+            t = source[i]
+            bits = t.reinterpreted()
+            row = at_most(at_least((bits >> rest) - (first - 1), 0), matern_table.PIECES + 1)
+            place = (((bits & (2**rest - 1)) << matern_table.PIECE_BITS) | (1024 << 52)).reinterpreted() - 3.0
+            value = polynomial(place, [table[row * matern_table.TERMS + k] for k in range(matern_table.TERMS)])
+            (target + i).store((t > 0.0).select(at_most(value, 0.0), t.equals(0.0).select(0.0, math.nan)))
 
     def sums(self, term: Term, fields: list[Lanes], rows: int, panels: list[Lanes]) -> list[Lanes]:
         """The contraction of some rows with some panels, summed in the processor's registers."""

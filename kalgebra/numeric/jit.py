@@ -9,7 +9,7 @@ from typing import Any
 import numba
 
 # The modules whose code Numba copies into callers in other files, where its cache would miss an edit.
-_INLINED_MODULES = ("simd.py", "vector_math.py", "operations.py", "layout.py", "rows.py", "steps.py")
+_INLINED_MODULES = ("simd.py", "vector_math.py", "operations.py", "layout.py", "rows.py", "steps.py", "matern_table.py")
 
 
 def njit(function: Callable[..., Any] | None = None, **options: Any) -> Any:

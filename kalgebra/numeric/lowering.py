@@ -16,6 +16,7 @@ from kalgebra.symbolic.domains import Domain, Sphere
 from kalgebra.symbolic.functions import function_of, matern
 from kalgebra.symbolic.local_series import power_series
 from kalgebra.symbolic.nodes import Comparison, Component, Point, Reduction, Total, is_vector, x
+from kalgebra.symbolic.objects import Same
 from kalgebra.symbolic.orders import Columns, Signs, points_in, split_constant
 from kalgebra.symbolic.singularities import Cancelling, Filled
 
@@ -52,7 +53,7 @@ class _Lowering:
         if operation in ("add", "multiply", "min", "max"):
             arguments = tuple(sorted(arguments))
         width = next((self.steps[i].width for i in arguments if self.steps[i].width != 1), 1)
-        if operation in (*CONTRACTIONS, "total", "product", "compare", "stack"):
+        if operation in (*CONTRACTIONS, "total", "product", "compare", "code", "stack"):
             width = len(arguments) if operation == "stack" else 1
         return self.record(Step(operation, arguments, detail, reduce(or_, map(self.sides, arguments)), width))
 
@@ -92,6 +93,8 @@ class _Lowering:
             return self.point(expr.point, (expr.index,))
         if isinstance(expr, Reduction):
             return self._reduction(expr)
+        if isinstance(expr, Same):
+            return self._same(*expr.operands)
         if isinstance(expr, Comparison):
             return self.step("compare", *map(self._operand, expr.operands), detail=expr)
         if isinstance(expr, Filled):
@@ -101,6 +104,17 @@ class _Lowering:
         if expr.is_Mul or expr.is_Pow:
             return self._product(expr, columns)
         return self._application(expr, columns)
+
+    def _same(self, left: sp.Expr, right: sp.Expr) -> int:
+        """1 − sign(distance), where labels stand for numbers that tell them apart."""
+        objects = self.signs.domain.objects
+        if objects and any(
+            isinstance(a, Point) or (isinstance(a, Component) and a.index in objects) for a in (left, right)
+        ):
+            gap = self.step("abs", self.step("subtract", *(self.step("code", self._operand(a)) for a in (left, right))))
+        else:
+            gap = self.lower(Total(sp.Abs(left - right)) if is_vector(left) else sp.Abs(left - right), None)
+        return self.step("subtract", self.constant(1), self.step("sign", gap))
 
     def _operand(self, expr: sp.Expr) -> int:
         if isinstance(expr, Component):

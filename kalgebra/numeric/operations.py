@@ -78,6 +78,15 @@ CONTRACTION_TERMS: dict[str, Callable[[Lanes, Lanes, Lanes, Lanes], Lanes]] = {
 OPCODES = {
     name: code
     for code, name in enumerate(
-        [*ELEMENTWISE, *CONTRACTION_TERMS, "expanded_distance", "distance_from_dot", "left", "right", "repeat"]
+        [
+            *ELEMENTWISE,
+            *CONTRACTION_TERMS,
+            "expanded_distance",
+            "distance_from_dot",
+            "log_matern",
+            "left",
+            "right",
+            "repeat",
+        ]
     )
 }

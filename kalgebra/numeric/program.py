@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from kalgebra.numeric import layout
+from kalgebra.numeric import layout, matern_table
 from kalgebra.numeric.operations import CONTRACTION_TERMS, ELEMENTWISE, OPCODES
 from kalgebra.numeric.steps import BOTH, EXPANDED_FROM, LEFT, RIGHT, Lowered, needed
 
@@ -31,8 +31,8 @@ class _Register(NamedTuple):
 
 class _Constant(NamedTuple):
     step: int
-    spread: bool = True
-    """Whether it is a scalar to be repeated in every lane, or a vector of weights."""
+    form: str = "spread"
+    """A scalar is "spread" over every lane, a vector is "weights", and Matérn's ν stands for its "table"."""
 
 
 Field = _Register | _Constant | int
@@ -122,6 +122,9 @@ class Assembly:
             self.values[index] = self._contraction(operation, *arguments)
         elif operation in ("total", "product"):
             self.values[index] = self._reduction("add" if operation == "total" else "multiply", arguments[0])
+        elif operation == "matern":
+            logarithm = self._emit("log_matern", self._operand(arguments[1]), _Constant(arguments[0], "table"))
+            self.values[index] = self._emit("exp", logarithm)
         else:
             if index in self.merged:
                 inner = self.steps[self.merged[index]]
@@ -132,7 +135,7 @@ class Assembly:
     def _contraction(self, operation: str, u: int, v: int, weights: int | None = None) -> _Register:
         width, sides = self._width(u), ((self.columns[LEFT], u), (self.columns[RIGHT], v))
         fields: list[Field] = [columns.start(vector, width) for columns, vector in sides]
-        fields += [width, 0 if weights is None else _Constant(weights, spread=False)]
+        fields += [width, 0 if weights is None else _Constant(weights, "weights")]
         product = self.dots.get((u, v)) if width >= _SHARED_FROM else None
         if operation == "squared_distance" and (product is not None or width >= EXPANDED_FROM):
             operation = "expanded_distance" if product is None else "distance_from_dot"
@@ -191,9 +194,10 @@ class Assembly:
             for item in [*fields, *[0] * (layout.INSTRUCTION - 1 - len(fields))]:
                 if isinstance(item, _Constant):
                     if item not in self.constants:
-                        length = layout.WIDE if item.spread else self._width(item.step)
+                        lengths = {"spread": layout.WIDE, "table": matern_table.SIZE}
+                        length = lengths.get(item.form) or self._width(item.step)
                         self.constants[item], size = slice(size, size + length), size + length + -length % layout.PANEL
-                    words.append(-self.constants[item].start if item.spread else self.constants[item].start)
+                    words.append(self.constants[item].start * (-1 if item.form == "spread" else 1))
                 else:
                     words.append(offsets[item] if isinstance(item, _Register) else item)
         self.template = np.zeros(size + layout.PANEL, np.int64)
@@ -214,7 +218,9 @@ class Assembly:
         values = dict(zip(steps, reference.per_point(steps, np.zeros((1, self.dim))), strict=True))
         values |= {_ZERO: np.zeros(1), _ONE: np.ones(1)}
         for constant, place in self.constants.items():
-            program.view(np.float64)[place] = values[constant.step].ravel()
+            value = values[constant.step]
+            value = matern_table.matern_table(value.item()) if constant.form == "table" else value
+            program.view(np.float64)[place] = value.ravel()
         return program
 
 
@@ -230,4 +236,10 @@ def assemble(lowered: Lowered, dim: int) -> Assembly | None:
     """The assembly, or None if a step on both points is one that the interpreter lacks."""
     known = {*ELEMENTWISE, *CONTRACTION_TERMS, "total", "product"}
     steps = (lowered.steps[i] for i in needed(lowered.steps, [lowered.result]))
-    return Assembly(lowered, dim) if all(s.sides != BOTH or s.operation in known for s in steps) else None
+    runs = all(
+        step.sides != BOTH
+        or step.operation in known
+        or (step.operation == "matern" and not lowered.steps[step.arguments[0]].sides)
+        for step in steps
+    )
+    return Assembly(lowered, dim) if runs else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -17,6 +18,7 @@ from kalgebra.numeric.contractions import CONTRACTIONS
 from kalgebra.numeric.lowering import lower
 from kalgebra.numeric.steps import BOTH, LEFT, SNAP_TOLERANCE, Lowered, Step, needed
 from kalgebra.numeric.threads import split
+from kalgebra.symbolic.building import with_table_functions
 from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.functions import FUNCTIONS
 from kalgebra.symbolic.nodes import d, parameters
@@ -58,6 +60,7 @@ def _cached_reference(expr: sp.Expr, values: frozenset[tuple[sp.Symbol, float]],
     return Reference(expr, dict(values), domain)
 
 
+_in_table_functions = lru_cache(maxsize=256)(with_table_functions)  # Derivatives of min and max hold Heaviside.
 _parameters = lru_cache(maxsize=256)(parameters)
 
 
@@ -81,9 +84,11 @@ class Reference:
         if free := [str(symbol) for symbol in _parameters(expr) if symbol not in values]:
             raise ParameterError(f"{', '.join(free)} has no value. Give one, as in k.subs({free[0]}=1).")
         self.expr, self.values, self.domain = expr, values, domain
-        self.continued = remove_singularities(expr, domain, values, from_above=True)
+        self.continued = remove_singularities(_in_table_functions(expr), domain, values, from_above=True)
         self.lowered = lower(self.continued, domain)
         self._constants: dict[int, dict[int, Any]] = {}
+        self._codes: dict[tuple[Any, ...], int] = {}
+        self._unused_codes = itertools.count()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return lambdify, (self.expr, self.values, self.domain)
@@ -168,11 +173,19 @@ class Reference:
             arguments = [values[argument] for argument in step.arguments]
             if step.operation == "compare":
                 values[index] = np.asarray(self._compare(step, *arguments), precision)
+            elif step.operation == "code":
+                values[index] = self._code(np.atleast_3d(*arguments)).astype(precision)
             else:
                 values[index] = _apply(_OPERATIONS[step.operation], arguments, precision)
             for argument in spent:
                 del values[argument]
         return [values[index] for index in results]
+
+    def _code(self, labels: np.ndarray) -> np.ndarray:
+        rows = map(tuple, labels.reshape(-1, labels.shape[2]).tolist())
+        # A number is drawn for every row, used or not, so that no two threads can give two labels the same.
+        codes = list(map(self._codes.setdefault, rows, self._unused_codes))
+        return np.reshape(codes, (*labels.shape[:2], 1))
 
     def _compare(self, step: Step, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         from kalgebra.numeric.objects import compare
@@ -183,8 +196,8 @@ class Reference:
         if left.shape[0] == 1 == right.shape[1] and left.shape[:2] != right.shape[:2]:
             return compare(step.detail, left[0], right[:, 0], self.values, paired=False).T[..., None]
         left, right = np.broadcast_arrays(left, right)
-        operands = (operand.reshape(-1, operand.shape[2]) for operand in (left, right))
-        return compare(step.detail, *operands, self.values, paired=True).reshape(*left.shape[:2], 1)
+        shape, (left, right) = left.shape[:2], (operand.reshape(-1, operand.shape[2]) for operand in (left, right))
+        return compare(step.detail, left, right, self.values, paired=True).reshape(*shape, 1)
 
     def _failure(self, left: np.ndarray, right: np.ndarray) -> DomainError:
         from kalgebra.symbolic.printing import to_text
@@ -226,7 +239,8 @@ def _shaped(values: Any, shape: tuple[int, ...]) -> np.ndarray:
 
 def _number(expr: sp.Expr, numbers: Mapping[sp.Symbol, sp.Expr]) -> Any:
     try:
-        value = expr.xreplace(numbers).evalf(20)
+        value = expr.xreplace(numbers)
+        value = value if value.is_Float else value.evalf(20)
     except (ZeroDivisionError, ValueError, OverflowError):
         value = sp.nan
     if not (value.is_Number and value.is_finite):

@@ -193,7 +193,7 @@ def traced(result: types.Type, *parameters: types.Type) -> Callable[[Callable[..
 
     def decorate(function: Callable[..., Any]) -> Any:
         def emit(context: Any, builder: ir.IRBuilder, signature: Any, packed: Any) -> Any:
-            arguments = []
+            arguments: list[Lanes | Pointer] = []
             for value, given, wanted in zip(
                 cgutils.unpack_tuple(builder, packed[0]), signature.args[0], parameters, strict=True
             ):
@@ -217,8 +217,7 @@ def traced(result: types.Type, *parameters: types.Type) -> Callable[[Callable[..
 FLOATS, INTEGERS = types.CPointer(types.float64), types.CPointer(types.int64)
 
 
-@intrinsic
-def address(context: Any, array: types.Array, offset: types.Integer) -> Any:
+def _address(context: Any, array: types.Array, offset: types.Integer) -> Any:
     """In Numba code, the address of element `offset` of a contiguous array, which the caller must keep alive."""
     if not (isinstance(array, types.Array) and array.layout == "C"):
         return None
@@ -227,3 +226,6 @@ def address(context: Any, array: types.Array, offset: types.Integer) -> Any:
         return builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
 
     return types.CPointer(array.dtype)(array, types.int64), emit
+
+
+address: Any = intrinsic(_address)

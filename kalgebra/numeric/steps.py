@@ -11,6 +11,7 @@ Operations, besides the names in the table of scalar functions:
     total, product             a vector reduced to a scalar
     dot, squared_distance, l1_distance, intersection, weighted_squared_distance, weighted_l1_distance
                                reductions of a vector in x against a vector in y, with constant weights last
+    code                       a number for each distinct label
     compare                    a comparison of labels, strings, graphs or sets
 """
 

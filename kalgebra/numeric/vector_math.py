@@ -42,7 +42,8 @@ _ASIN = (  # (asin(s)/s − 1) / s², in s², for |s| ≤ 1/2
 # fmt: on
 
 
-def _polynomial(t: Lanes, coefficients: Sequence[float]) -> Lanes:
+def polynomial(t: Lanes, coefficients: Sequence[Operand]) -> Lanes:
+    """Σₖ coefficients[k]·tᵏ."""
     value = t.like(coefficients[-1])
     for coefficient in coefficients[-2::-1]:
         value = value.multiply_add(t, coefficient)
@@ -69,13 +70,13 @@ def _reduce_by_log_two(t: Lanes, bias: int) -> tuple[Lanes, Lanes]:
 def exp_lanes(t: Lanes) -> Lanes:
     r, k = _reduce_by_log_two(at_most(at_least(t, -746.0), 710.0), bias=2 * 1023)
     half = k >> 1  # 2ᵏ as two factors, since near underflow and overflow it is no float itself.
-    return _polynomial(r, (1.0, 1.0, *_EXP)) * (half << 52).reinterpreted() * ((k - half) << 52).reinterpreted()
+    return polynomial(r, (1.0, 1.0, *_EXP)) * (half << 52).reinterpreted() * ((k - half) << 52).reinterpreted()
 
 
 def expm1_lanes(t: Lanes) -> Lanes:
     r, k = _reduce_by_log_two(at_most(at_least(t, -40.0), 710.0), bias=1022)
     half_power = (k << 52).reinterpreted()
-    value = 2.0 * half_power.multiply_add((r * r).multiply_add(_polynomial(r, _EXP), r), half_power - 0.5)
+    value = 2.0 * half_power.multiply_add((r * r).multiply_add(polynomial(r, _EXP), r), half_power - 0.5)
     return (abs(t) < 1e-17).select(t, value)
 
 
@@ -88,7 +89,7 @@ def log_lanes(t: Lanes) -> Lanes:
     f = ((bits & (2**52 - 1)) + root_half).reinterpreted() - 1.0
     s = f / (f + 2.0)
     square = s * s
-    correction = s.multiply_add(square.multiply_add(_polynomial(square, _ATANH), -f), k * _LOG_TWO[1])
+    correction = s.multiply_add(square.multiply_add(polynomial(square, _ATANH), -f), k * _LOG_TWO[1])
     value = k.multiply_add(_LOG_TWO[0], f + correction)
     return (t <= 0.0).select(t.equals(0.0).select(-math.inf, math.nan), (t < math.inf).select(value, t))
 
@@ -113,7 +114,7 @@ def _shifted_sine(t: Lanes, quarter_turns: int, name: str) -> Lanes:
     for piece in _HALF_PI:
         r = multiple.multiply_add(-piece, r)
     square = r * r
-    sine = at_least(at_most((r * square).multiply_add(_polynomial(square, _SIN), r), 1.0), -1.0)
+    sine = at_least(at_most((r * square).multiply_add(polynomial(square, _SIN), r), 1.0), -1.0)
     value = Variable((sine.reinterpreted() ^ (rounded.reinterpreted() << 63)).reinterpreted())
     huge = abs(t) > _LARGEST_REDUCED_ANGLE
     with when(huge.any(), likely=False):
@@ -149,7 +150,7 @@ def _reduced_arcsine(t: Lanes) -> tuple[Lanes, Lanes]:
     small = abs(t) <= 0.5
     square = small.select(t * t, abs(t).multiply_add(-0.5, 0.5))
     s = small.select(abs(t), square.call("sqrt"))
-    return small, (s * square).multiply_add(_polynomial(square, _ASIN), s)
+    return small, (s * square).multiply_add(polynomial(square, _ASIN), s)
 
 
 def asin_lanes(t: Lanes) -> Lanes:

@@ -124,7 +124,8 @@ def _powers(
     factors = sp.Mul.make_args(rest)
     if not (exponent.is_integer or all(signs.nonnegative(factor, columns) for factor in factors)):
         return sp.S.One, {expr: exponent}
-    scale, powers = scale**exponent, defaultdict(lambda: sp.S.Zero)
+    scale = scale**exponent
+    powers: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
     for factor in factors:
         if factor.is_Pow and not points_in(factor.exp) and (exponent.is_integer or signs.nonnegative(factor.base)):
             inner_scale, inner = _powers(factor.base, signs, columns, factor.exp * exponent)

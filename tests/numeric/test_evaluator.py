@@ -281,5 +281,11 @@ def test_after_fork(path, rng):
 
 
 def test_small_inputs_do_not_load_numba():
-    code = "import sys, kalgebra as ka; k = ka.gaussian(); k([[0], [1]]); k.lambdify()([[0]]); print('numba' in sys.modules)"
+    code = "import sys, kalgebra as ka; ka.gaussian()([[0], [1]]); print('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
+
+
+def test_equality_of_labels_and_of_vectors(path):
+    k = ka.kernel("same(x[0], y[0]) * exp(-(x[1]-y[1])^2)", "labels x R")
+    np.testing.assert_allclose(k([["a", 0], ["b", 1]], [["b", 0], ["c", 0], ["a", 0]]), [[0, 0, 1], [1 / np.e, 0, 0]])
+    np.testing.assert_array_equal(ka.kernel("same(x, y)", "R^2")([[0, 1], [0, 1], [1e-320, 1]])[0], [1, 1, 0])

@@ -42,7 +42,8 @@ def check(expr, rng):
         from kalgebra.numeric.sweeps import fill_gram
 
         # Called directly, since the evaluator would hand a NaN of the interpreter's to NumPy.
-        assert fill_gram(points.program, evaluator.prepare(X).left, points.right, gram := np.empty((7, 19)), 0), expr
+        gram = np.empty((7, 19))
+        assert fill_gram(points.program, evaluator.prepare(X).left, points.right, gram, 0), expr
         np.testing.assert_allclose(gram, reference, **close)
     if is_symmetric(expr):
         np.testing.assert_allclose(evaluator.reference(Y, X).T, reference, **close)

@@ -1,3 +1,4 @@
+import mpmath as mp
 import numpy as np
 import pytest
 
@@ -67,3 +68,14 @@ def test_scalar_forms_in_code_that_has_no_cache_folder(arguments):
 def test_exp_sum(rng):
     values = rng.normal(size=101)
     assert exp_sum(values, -2.0, 0.5) == pytest.approx(np.exp(0.5 - 2 * values).sum(), rel=1e-14)
+
+
+@pytest.mark.parametrize("nu", [0.1, 0.3, 1, 2.7, 40, 200])
+def test_the_table_of_matern_matches_mpmath(nu):
+    t = np.concatenate([[0, 1e-30, 1e7], np.geomspace(1e-9, 600, 23)])
+    evaluator = ka.kernel("matern(nu, x*y)", "[0,inf)", nu=nu).evaluator()
+    points, one, row = evaluator.prepare(t[:, None]), evaluator.prepare(np.ones((1, 1))), np.empty(32)
+    assert kernel_row(points.program, one.left, 0, points.right, row, new_scratch(points.program))
+    order = mp.mpf(nu)
+    expected = [float(2 * (s / 2) ** order * mp.besselk(order, s) / mp.gamma(order)) for s in map(mp.mpf, t[1:])]
+    np.testing.assert_allclose(row[: len(t)], [1, *expected], rtol=2e-13 * max(1, nu))

@@ -133,6 +133,7 @@ def test_no_digits_are_lost_near_the_singularity(formula):
         ("exp(-norm(x/a-y/a))", {"a": 0.7}),
         ("matern(0.3, R/a) + matern(1, R/a) + matern(2.2, R/a)", {"a": 0.7}),
         ("(R/a)^1.3*besselk(1.3, R/a) + R/a*besselk(1, R/a)", {"a": 0.7}),
+        ("max(0, 1-R/a)^b", {"a": 1.7, "b": 2.5}),
         ("sin(a*R)/(a*R) + sinc(a*R)", {"a": 0.7}),
         ("abs(x[0])^b + abs(y[0])^b - abs(x[0]-y[0])^b", {"b": 0.7}),
     ],
