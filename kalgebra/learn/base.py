@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
+from sympy import Expr, true
 
 from kalgebra.errors import DataError, InvalidKernelError, KalgebraError, ParameterError
 from kalgebra.kernels.build import kernel as build_kernel
@@ -15,7 +16,9 @@ from kalgebra.kernels.catalogue import CATALOGUE
 from kalgebra.kernels.evaluation import float_values
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.learn.inputs import data_errors, dense, sample_weights, vectors
-from kalgebra.validity.outcomes import Refuted
+from kalgebra.numeric.threads import split
+from kalgebra.validity.check import quick_check
+from kalgebra.validity.outcomes import Proved, Refuted
 
 Claim = Literal["pd", "cpd"]
 
@@ -33,15 +36,17 @@ class GammaFromData:
     def resolve(self, points: np.ndarray, weights: np.ndarray) -> Kernel:
         if points.dtype == object:
             raise ParameterError(f'gamma="{self.rule}" needs numeric data. Give gamma a number.')
-        variance = 1.0
+        mean, variance = 0.0, 1.0
         if self.rule == "scale":
             # Weighted, so that a weight of 2 is the same as a repeated row.
             with np.errstate(over="ignore", invalid="ignore"):
-                centred = points - np.average(points.mean(axis=1), weights=weights)
-                variance = np.average(np.einsum("ij,ij->i", centred, centred), weights=weights) / points.shape[1]
+                mean = np.average(points.mean(axis=1), weights=weights)
+                blocks = (points[rows] - mean for rows in split(len(points), 2**16 // points.shape[1] + 1))
+                squares = np.concatenate([np.einsum("ij,ij->i", block, block) for block in blocks])
+                variance = np.average(squares, weights=weights) / points.shape[1]
             if not np.isfinite(variance):
                 raise DataError("The variance of X overflows. Rescale X, for example with MaxAbsScaler.")
-        is_constant = variance < np.finfo(float).tiny
+        is_constant = np.sqrt(variance) <= max(1e-15 * abs(mean), 1e-150)
         return self.kernel.subs(gamma=1.0 if is_constant else float(1 / (points.shape[1] * variance)))
 
 
@@ -56,7 +61,7 @@ def _meaning(spec: Any) -> Kernel | GammaFromData:
         return spec
     if spec is None or isinstance(spec, str):
         return _read("rbf" if spec is None else spec)
-    if hasattr(spec, "free_symbols"):
+    if isinstance(spec, Expr):
         return build_kernel(spec)
     raise ParameterError(
         f'kernel must be a kalgebra kernel, a formula such as "exp(-norm(x-y))" or a name such as "rbf", not {spec!r}.'
@@ -90,6 +95,14 @@ def _rebind(spec: Any, values: dict[str, Any]) -> Kernel | GammaFromData:
     if isinstance(gamma, str) and gamma in GAMMA_RULES:
         return GammaFromData(as_kernel(spec).subs(**{**values, "gamma": 1}), gamma)
     return as_kernel(spec).subs(**values)
+
+
+def _holds_by_family(kernel: Kernel, claim: Claim) -> bool:
+    """Whether a proof with the parameters left free covers these values. One check then serves a whole grid search."""
+    if not kernel.parameters:
+        return False
+    outcome = getattr(quick_check(kernel.subs(dict.fromkeys(kernel.params))), claim)
+    return isinstance(outcome, Proved) and all(c.subs(kernel.values) is true for c in outcome.proof.conditions)
 
 
 class KernelEstimator(BaseEstimator):
@@ -161,10 +174,8 @@ class KernelEstimator(BaseEstimator):
 
     def _require(self, claim: Claim) -> None:
         """Raise if `kernel_` is refuted for the claim, unless `allow_indefinite` is set. "Unknown" passes."""
-        if getattr(self, "allow_indefinite", False):
+        if getattr(self, "allow_indefinite", False) or _holds_by_family(self.kernel_, claim):
             return
-        from kalgebra.validity.check import quick_check
-
         result = quick_check(self.kernel_)
         if isinstance(getattr(result, claim), Refuted):
             raise InvalidKernelError(

@@ -35,7 +35,7 @@ def dense(X: Any) -> Any:
     if size > limits.DENSIFIED_BYTES:
         raise LimitError(
             f"Kernels are evaluated on dense rows, and this sparse matrix would take {size / 1e9:.1f} GB as an array; "
-            f"the limit is {limits.DENSIFIED_BYTES / 1e9:.1f} GB. Reduce its width first, for example with TruncatedSVD."
+            f"the limit is {limits.DENSIFIED_BYTES / 1e9:.1f} GB. Reduce its width first, as with TruncatedSVD."
         )
     return X.toarray()
 
@@ -45,23 +45,27 @@ def vectors(estimator: BaseEstimator, X: Any, reset: bool, scalars: bool = False
 
     With `scalars` the points are known to be numbers, so a flat list of them is a column.
     """
-    if not reset and _is_ready(estimator, X):
-        return X
+    if _is_ready(X) and not hasattr(estimator, "feature_names_in_"):
+        if reset:
+            estimator.n_features_in_ = X.shape[1]
+        if X.shape[1] == getattr(estimator, "n_features_in_", None):
+            return X
+    if np.ma.is_masked(X):
+        raise DataError("X has masked values. Remove or impute them.")
     with data_errors():
         if scalars and np.ndim(X) == 1:
             X = np.asarray(X)[:, None]
         return validate_data(estimator, dense(X), reset=reset, dtype=np.float64, order="C")
 
 
-def _is_ready(estimator: BaseEstimator, X: Any) -> bool:
+def _is_ready(X: Any) -> bool:
     """Whether X would pass validation unchanged. The full validation costs more than predicting one row."""
     return (
         type(X) is np.ndarray
         and X.dtype == np.float64
         and X.flags.c_contiguous
-        and X.shape[1:] == (getattr(estimator, "n_features_in_", None),)
+        and X.ndim == 2
         and X.size > 0
-        and not hasattr(estimator, "feature_names_in_")
         and bool(np.isfinite(X).all())
     )
 
@@ -69,6 +73,8 @@ def _is_ready(estimator: BaseEstimator, X: Any) -> bool:
 def class_targets(y: Any, n: int, estimator: BaseEstimator) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes of n labels, and each label's position among them."""
     _require_targets(y, estimator)
+    if type(y) is np.ndarray and y.shape == (n,) and y.dtype.kind in "biuU":
+        return np.unique(y, return_inverse=True)
     with data_errors():
         labels = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
         _require_length("y", labels, n)

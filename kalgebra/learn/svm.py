@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, OutlierMixin, RegressorMixin
@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from kalgebra.errors import DataError, ParameterError
-from kalgebra.learn.base import KernelEstimator
+from kalgebra.learn.base import KernelEstimator, as_kernel
 from kalgebra.learn.decisions import Votes, outcomes
 from kalgebra.learn.inputs import class_targets, number, real_targets, sample_weights
 from kalgebra.learn.progress import progress_bar
@@ -21,6 +21,9 @@ from kalgebra.solvers.expansion import Expansion, PairwiseExpansion
 from kalgebra.solvers.matrices import KernelMatrix
 from kalgebra.solvers.pairs import solve_pairs, tally
 from kalgebra.solvers.problem import Problem, one_class, regression
+
+if TYPE_CHECKING:
+    from kalgebra.features.primal import Primal
 
 # Pairwise decisions held at once while predicting.
 _DECISIONS_PER_BATCH = 2**22
@@ -50,6 +53,20 @@ class SupportVectorMachine(KernelEstimator):
     @property
     def intercept_(self) -> np.ndarray:
         return np.atleast_1d(self.expansion_.intercept)
+
+    def primal(self) -> "Primal":
+        """f(x) = w·φ(x) + b for a kernel of finite rank: its `weights`, its `features` φ and its `formula` in x."""
+        from kalgebra.features.primal import primal
+
+        check_is_fitted(self)
+        return primal(self.kernel_, self.expansion_.points, self.expansion_.weights, self.expansion_.intercept)
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """w in f(x) = w·x + b, with a row for each pair of classes. Only the linear kernel has it."""
+        if self.kernel_.bound != as_kernel("linear").bound:
+            raise AttributeError("coef_ exists only for the linear kernel. For another of finite rank, see primal().")
+        return np.atleast_2d(self.expansion_.weights.T @ self.expansion_.points)
 
     def _start(self, X: Any, sample_weight: Any) -> tuple[Settings, np.ndarray, np.ndarray]:
         """The checked settings, the training points and their weights."""

@@ -34,6 +34,8 @@ _ROUGH = 0.6
 _TRUST, _FINAL = 0.02, 5
 # Points this far from violating, in units of the margin or of the gap, are set aside if they are this share of all.
 _SAFE_MARGINS, _SAFE_GAPS, _WORTH_SHRINKING = 0.25, 1.0, 0.15
+# Once rounding alone exceeds the tolerance, a fit gets only this many more steps for each point.
+_HOPELESS_STEPS = 1000
 # A problem this small gets some more steps to be solved to rounding, which costs next to nothing.
 TINY, _TINY_STEPS = 100, 10_000
 
@@ -158,7 +160,9 @@ class _Solver:
         part = WorkingSet(ledger.matrix.part(working), ledger.table_of(working), self.problem.epsilon)
         for gap in part.run(tolerance, self.limit - self.iterations):
             self._report(gap if len(working) == len(ledger.active) else self.gap)
-            if cancelled():
+            if survey(part.table, self.problem.epsilon)[3] > self.settings.tolerance:
+                self.limit = min(self.limit, self.iterations + part.steps + _HOPELESS_STEPS * self.size)
+            if cancelled() or self.iterations + part.steps >= self.limit:
                 break
         self.iterations += part.steps
         ledger.update(working, part.table)
@@ -176,10 +180,9 @@ class _Solver:
         self.report(self.fraction)
 
     def _failure(self) -> str | None:
-        if self.gap > max(self.tolerance, self.noise) and self.iterations >= self.limit:
-            return (
-                f"the gap is {self.gap:.3g} after {self.iterations} iterations. Raise max_iter, or standardise the data"
-            )
-        if (gap := max(self.gap, self.noise)) > self.settings.tolerance:
+        gap, tolerance = max(self.gap, self.noise), self.settings.tolerance
+        if self.noise <= tolerance and self.gap > self.tolerance and self.iterations >= self.limit:
+            return f"the gap is {gap:.3g} after {self.iterations} iterations. Raise max_iter, or standardise the data"
+        if gap > tolerance:
             return f"rounding holds the gap at about {gap:.3g}. Centre and scale the data, lower C, or raise tol"
         return None

@@ -47,7 +47,10 @@ class KernelMatrix:
         return self.evaluator.matvec(self._points(rows), self._points(columns), weights)
 
     def _points(self, indices: np.ndarray) -> "Points":
-        return self.points if len(indices) == len(self.points) else self.points.take(indices)
+        if len(indices) == len(self.points):
+            return self.points
+        is_run = len(indices) > 0 and indices[-1] - indices[0] + 1 == len(indices)
+        return self.points.take(slice(indices[0], indices[-1] + 1) if is_run else indices)  # A slice copies nothing.
 
 
 @dataclass(eq=False)
