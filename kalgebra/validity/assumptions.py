@@ -27,8 +27,9 @@ def sufficient(sign: Sign, goal: Claim) -> Conditions | None:
     free = {symbol for symbol, _ in goal.ranges}
     if not sign.expr.free_symbols & free:
         return None
-    demands = _demands(sign.expr, sign.relation, goal.same(goal.expr, sign.domain), free)
-    if demands is None:
+    forms = dict.fromkeys((sign.expr, expanded(sign.expr)))
+    found = (_demands(form, sign.relation, goal.same(goal.expr, sign.domain), free) for form in forms)
+    if (demands := next(filter(None, found), None)) is None:
         return None
     demands = [_reduced(expr, relation, goal) for expr, relation in demands]
     open_demands = [(expr, relation) for expr, relation in demands if not goal.holds(expr, relation)]
@@ -42,7 +43,7 @@ def _demands(expr: Expr, relation: str, goal: Claim, free: set[Symbol]) -> list[
     if expr.free_symbols <= free:
         return [(expr, relation)]
     weights: dict[Expr, Expr] = {}
-    for term in terms(expanded(expr)):
+    for term in terms(expr):
         constant, rest = sympy.sift(Mul.make_args(term), lambda factor: factor.free_symbols <= free, binary=True)
         weights[Mul(*rest)] = weights.get(Mul(*rest), S.Zero) + Mul(*constant)
     fixed = Add(*(weights.pop(part) * part for part in list(weights) if part != 1 and weights[part].is_number))

@@ -22,6 +22,7 @@ from kalgebra.validity.shapes import (
     difference,
     is_constant,
     is_coupled,
+    rebuilt,
     size,
     split_constant,
     terms,
@@ -48,8 +49,7 @@ def normalise(expr: Expr, goal: Claim) -> Expr:
 def _visit(node: Expr, goal: Claim) -> Expr:
     if not node.args or isinstance(node, Component | Comparison):
         return node
-    args = tuple(_visit(arg, goal) if isinstance(arg, Expr) else arg for arg in node.args)
-    node = node if args == node.args else node.func(*args)
+    node = rebuilt(node, [_visit(arg, goal) if isinstance(arg, Expr) else arg for arg in node.args])
     if isinstance(node, Reduction):
         return _reduction(node, goal)
     if isinstance(node, sympy.Abs):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 import sympy
@@ -52,6 +52,10 @@ def is_analytic(profile: Expr) -> bool:
     return is_continuous(profile) and all(map(is_constant, corners))
 
 
+def has_extremes(profile: Expr) -> bool:
+    return not all(map(is_constant, profile.atoms(sympy.Min, sympy.Max)))
+
+
 def is_constant(expr: Basic) -> bool:
     return not variables(expr)
 
@@ -73,6 +77,13 @@ def at(expr: Expr, values: Mapping[Expr, Expr]) -> Expr | None:
     except Undecided:
         return None
     return value if is_finite(value) else None
+
+
+def rebuilt(node: Expr, args: Sequence[Expr]) -> Expr:
+    """The node with other arguments."""
+    if tuple(args) == node.args:
+        return node
+    return asymptotics.extreme(node.func, args) if isinstance(node, sympy.Min | sympy.Max) else node.func(*args)
 
 
 def on_diagonal(expr: Expr) -> Expr | None:
@@ -181,7 +192,7 @@ def substitute(expr: Expr, inner: Expr, value: Expr) -> Expr:
         multiplicative = inner.is_Mul or inner.is_Pow or isinstance(inner, sympy.exp)
         if multiplicative and not node.is_Add and (found := _within_product(node, inner)):
             return value ** found[0] * visit(found[1])
-        return node.func(*map(visit, node.args))
+        return rebuilt(node, [visit(arg) for arg in node.args])
 
     return visit(expr)
 

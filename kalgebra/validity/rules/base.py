@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy
 from sympy import Add, Expr, Mul
 
-from kalgebra.symbolic.nodes import Total, swap
-from kalgebra.validity.claims import Claim, Note, Step, Steps
+from kalgebra.symbolic.nodes import Total, parameters, swap
+from kalgebra.validity.claims import HALF_LINE, Claim, Note, Step, Steps
 from kalgebra.validity.normalise import normalise
 from kalgebra.validity.registry import rule
 from kalgebra.validity.shapes import by_side, difference, is_constant, on_diagonal, split_constant, terms
@@ -124,5 +126,25 @@ def cosine(goal: Claim) -> Steps:
 def pd_is_cpd(goal: Claim) -> Steps:
     """A positive definite kernel is conditionally positive definite."""
     diagonal = on_diagonal(goal.expr)
-    if diagonal is None or not diagonal.is_nonpositive or goal.expr.is_Add:
+    # Only the kernel 0 is PD with such a diagonal, and the search meets many distances.
+    if diagonal is None or not diagonal.is_nonpositive or goal.expr.is_Add or goal.expr.is_zero:
         yield Step([goal.pd(goal.expr)])
+
+
+@rule(
+    "positive_parameters",
+    "pd cpd",
+    order=92,
+    name="Positive parameters",
+    french=(
+        "Paramètres positifs",
+        "Ce qui est démontré pour des paramètres strictement positifs, comme une longueur, vaut sous cette condition.",
+    ),
+)
+def positive_parameters(goal: Claim) -> Steps:
+    """What is proved for positive parameters, such as a length, holds on the condition that they are positive."""
+    ranges = dict(goal.ranges)
+    cut = {symbol: ranges[symbol] & HALF_LINE for symbol in parameters(goal.expr) if symbol in ranges}
+    cut = {symbol: part for symbol, part in cut.items() if part != ranges[symbol] and isinstance(part, sympy.Interval)}
+    if cut:
+        yield Step([replace(goal, ranges=tuple((ranges | cut).items()))], [goal.sign(symbol, ">") for symbol in cut])

@@ -145,8 +145,8 @@ def whole_power(goal: Claim) -> Steps:
             yield Step([goal.pd(root)], notes=[Note("n = {n}", n=exponent)])
 
 
-def groupings(parts: Sequence[Expr], combine: Callable[..., Expr]) -> Iterator[list[Expr]]:
-    """Coarser splits of a sum or product: parts that are functions of one thing together, then one part from the rest."""
+def _groupings(parts: Sequence[Expr], combine: Callable[..., Expr]) -> Iterator[list[Expr]]:
+    """Coarser splits of a sum or product: by what the parts are functions of, then one part from the rest."""
 
     def innermost(part: Expr) -> Expr:
         found = profiles(part) if is_coupled(part) else ()
@@ -176,7 +176,7 @@ def grouped_sum(goal: Claim) -> Steps:
         return
     parts = terms(goal.expr)
     negative, positive = sympy.sift(parts, lambda term: term.could_extract_minus_sign(), binary=True)
-    splits = list(groupings(parts, Add))
+    splits = list(_groupings(parts, Add))
     if 0 < len(negative) <= 2 and 3 <= len(positive) <= 4 * _MOST_PEELED:
         # A negative term needs a partner that outweighs it, and the other terms may stand alone.
         for partner in itertools.islice(filter(is_coupled, positive), 2 * _MOST_PEELED):
@@ -196,7 +196,7 @@ def grouped_product(goal: Claim) -> Steps:
     """A product is PD if its factors fall into groups that are."""
     parts = factors(goal.expr)
     if len(parts) > 1 and all(map(is_coupled, parts)):
-        splits = list(groupings(parts, Mul))
+        splits = list(_groupings(parts, Mul))
         if len(parts) > len(Mul.make_args(goal.expr)) and len(paired := _paired(parts, Mul)) > 1:
             splits.insert(0, paired)
         for split in splits:

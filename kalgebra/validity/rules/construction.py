@@ -104,9 +104,9 @@ def built_product(goal: Claim, given: Operands) -> Steps:
 )
 def built_power(goal: Claim, given: Operands) -> Steps:
     """A positive whole power of a PD kernel is PD (Schur)."""
-    if len(given) == 2 and given[1].is_Integer and given[1] > 0 and _fit(goal.domain, given[0]):
-        if building.power(*given) == goal.expr:
-            yield Step([goal.pd(given[0])], given=given)
+    whole = len(given) == 2 and given[1].is_Integer and given[1] > 0
+    if whole and _fit(goal.domain, given[0]) and building.power(*given) == goal.expr:
+        yield Step([goal.pd(given[0])], given=given)
 
 
 @rule(

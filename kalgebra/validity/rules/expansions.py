@@ -119,7 +119,7 @@ def _is_neutral(node: Expr, table: dict[int, Expr]) -> bool:
     ),
 )
 def dominated_product(goal: Claim) -> Steps:
-    """If l and k − l are PD in dimension 1, then ∏ᵢ k(xᵢ, yᵢ) − ∏ᵢ l(xᵢ, yᵢ) is PD, as expanding ∏ᵢ (l + (k − l)) shows."""
+    """If l and k − l are PD in dimension 1, then ∏ᵢ k(xᵢ, yᵢ) − ∏ᵢ l(xᵢ, yᵢ) is PD: expand ∏ᵢ (l + (k − l))."""
     table = coefficients(goal.expr)
     if len(table) == 2 and all(isinstance(node, Product) for node in table) and Add(*table.values()) == 0:
         lower, upper = sorted(table, key=lambda node: not table[node].could_extract_minus_sign())
@@ -136,13 +136,13 @@ def dominated_product(goal: Claim) -> Steps:
     name="Series in a cosine",
     french=(
         "Série en un cosinus",
-        "Soit A DP, r(x) = √A(x, x) > 0, et f une série à coefficients positifs ou nuls sur [−1, 1]. Pour toute fonction "
-        "réelle h, h(r(x))·h(r(y))·f(A(x, y)/(r(x)·r(y))) est DP. On obtient ainsi les noyaux arc-cosinus.",
+        "Soit A DP, r(x) = √A(x, x) > 0, et f une série à coefficients positifs ou nuls sur [−1, 1]. Pour toute "
+        "fonction réelle h, h(r(x))·h(r(y))·f(A(x, y)/(r(x)·r(y))) est DP. On obtient ainsi les noyaux arc-cosinus.",
     ),
 )
 def polar(goal: Claim) -> Steps:
-    """Let A be PD, r(x) = √A(x, x) > 0, and f a series with nonnegative coefficients on [−1, 1]. For any real function h,
-    h(r(x))·h(r(y))·f(A(x, y)/(r(x)·r(y))) is PD. This gives the arc-cosine kernels.
+    """Let A be PD, r(x) = √A(x, x) > 0, and f a series with nonnegative coefficients on [−1, 1]. For any real
+    function h, h(r(x))·h(r(y))·f(A(x, y)/(r(x)·r(y))) is PD. This gives the arc-cosine kernels.
 
     For A = ⟨x, y⟩ the origin may be in the domain: a continuous kernel is the limit there of its values nearby.
     """

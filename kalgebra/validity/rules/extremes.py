@@ -70,7 +70,7 @@ def extremes(goal: Claim) -> Steps:
     ),
 )
 def monotone_extreme(goal: Claim) -> Steps:
-    """f(min(a, b)) = min(f(a), f(b)) if f is nondecreasing, and f(max(a, b)) = min(f(a), f(b)) if f is nonincreasing."""
+    """min(f(a), f(b)) is f(min(a, b)) if f is nondecreasing, and f(max(a, b)) if f is nonincreasing."""
     for profile, inner in profiles(goal.expr) if goal.expr.has(sympy.Min, sympy.Max) else ():
         feature = _extreme_feature(inner) if isinstance(inner, sympy.Min | sympy.Max) else None
         if feature is not None and is_analytic(profile) and not is_constant(profile / s):

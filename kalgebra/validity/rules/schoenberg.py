@@ -18,6 +18,7 @@ from kalgebra.validity.shapes import (
     at,
     difference,
     even_profiles,
+    has_extremes,
     is_analytic,
     is_constant,
     is_continuous,
@@ -117,7 +118,7 @@ def smoothness(goal: Claim, profile: Expr) -> list[Sign]:
 def _on_half_line(goal: Claim, profile: Expr, inner: Expr, sign: int) -> tuple[Expr, Expr, Sign] | None:
     """(f, ψ, condition) with f(ψ) = profile(inner), where ψ is sign·inner less its least value on the diagonal."""
     diagonal = on_diagonal(sign * inner)
-    if diagonal is None or not is_continuous(profile):
+    if diagonal is None or not is_continuous(profile) or has_extremes(profile):
         return None
     diagonal = normalise(diagonal, goal)
     least = diagonal if is_constant(diagonal) else goal.bounds(diagonal).low

@@ -16,8 +16,10 @@ from kalgebra.validity.rules.closure import scalings
 from kalgebra.validity.rules.schoenberg import smoothness
 from kalgebra.validity.shapes import (
     at,
+    has_extremes,
     is_analytic,
     is_constant,
+    is_continuous,
     is_coupled,
     is_finite,
     on_diagonal,
@@ -53,6 +55,8 @@ def _reaches(goal: Claim, inner: Expr) -> Iterator[tuple[Interval, list[Sign]]]:
 
 def _series_forms(goal: Claim) -> Iterator[tuple[Expr, Expr, Interval, list[Sign]]]:
     for profile, inner in reversed(profiles(goal.expr)):
+        if not is_continuous(profile) or has_extremes(profile):
+            continue
         table = polynomial(profile, s)
         # The rules for sums and products cover an affine function and a power.
         if is_coupled(inner) and (table is None or (max(table) > 1 and not profile.is_Pow)):

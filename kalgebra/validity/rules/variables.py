@@ -155,9 +155,10 @@ def coordinate_sum(goal: Claim) -> Steps:
 def coordinate_product(goal: Claim) -> Steps:
     """If k is PD in dimension 1, then ∏ᵢ k(xᵢ, yᵢ) is PD."""
     node, exponent = goal.expr.as_base_exp()
-    if isinstance(node, Product) and is_constant(exponent):
-        if premise := on_one_coordinate(goal, node.body**exponent, node.columns):
-            yield Step([premise], [] if exponent.is_Integer else [goal.sign(node.body, ">=")])
+    if not isinstance(node, Product) or not is_constant(exponent):
+        return
+    if premise := on_one_coordinate(goal, node.body**exponent, node.columns):
+        yield Step([premise], [] if exponent.is_Integer else [goal.sign(node.body, ">=")])
 
 
 @rule(
@@ -307,8 +308,9 @@ def _quadratic_form(inner: Expr) -> int | None:
     name="Euclidean embedding",
     french=(
         "Plongement euclidien",
-        "Une somme à poids positifs de n carrés de différences, ou une forme quadratique CDN en n coordonnées de x − y, "
-        "est le carré d'une distance dans Rⁿ. Si f(‖x − y‖²) est DP (ou CDP) sur Rⁿ, f de cette expression l'est aussi.",
+        "Une somme à poids positifs de n carrés de différences, ou une forme quadratique CDN en n coordonnées de "
+        "x − y, est le carré d'une distance dans Rⁿ. Si f(‖x − y‖²) est DP (ou CDP) sur Rⁿ, f de cette expression "
+        "l'est aussi.",
     ),
 )
 def embedding(goal: Claim) -> Steps:
@@ -370,6 +372,7 @@ def continuity(goal: Claim) -> Steps:
         for c in goal.domain.constraints
     )
     inside = replace(goal.domain, constraints=tuple(opened))
-    if inside != goal.domain and is_continuous(goal.expr) and not goal.expr.has(Comparison):
-        if not all(goal.holds(needed.subject, needed.relation) for needed in requirements(goal.expr)):
-            yield Step([goal.same(goal.expr, inside)])
+    if inside == goal.domain or not is_continuous(goal.expr) or goal.expr.has(Comparison):
+        return
+    if not all(goal.holds(needed.subject, needed.relation) for needed in requirements(goal.expr)):
+        yield Step([goal.same(goal.expr, inside)])
