@@ -71,7 +71,8 @@ def _search(
     function, region = _subject(kernel, domain)
     if points is not None and not isinstance(points, SearchStrategy):
         raise ParameterError("points is a Hypothesis strategy of arrays. For one array X, use check_gram(k(X, X)).")
-    examiner = Examiner(function, centred, spaces(region, dim) if points is None else {})
+    tried = spaces(region, dim) if points is None else {}
+    examiner = Examiner(function, centred, tried)
     strategy = point_sets(dim, region) if points is None else points.map(_as_points).filter(len)
     settings = hypothesis.settings(
         max_examples=checked_count("max_examples", max_examples),
@@ -99,7 +100,10 @@ def _search(
         else:
             find()
     except NoSuchExample:
-        return None if examiner.examined else KernelAssertionError("The function overflows on every example.")
+        # Too large to draw often, and too particular to meet by chance, so these are tried in turn.
+        lattices = (lattice for space in tried.values() for lattice in space.lattices())
+        if not any(map(fails, filter(len, lattices))):
+            return None if examiner.examined else KernelAssertionError("The function overflows on every example.")
     return _report(_polish(found[0], examiner), examiner, centred)
 
 

@@ -104,7 +104,7 @@ class Examiner:
     def _probe(self, space: Space) -> None:
         """Learn the function's usual size, and whether it works in single precision behind a float64 result."""
         blind = []
-        for exponent in (0, -6, 6, 16):
+        for exponent in (0, -6, 4, 8, 12, 16):
             points = space.draw(6, 2.0**exponent, "cloud", seed=0)
             gram = self._gram(points) if len(points) else None
             if gram is None or not np.isfinite(gram).all():

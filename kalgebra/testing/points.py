@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,7 +21,7 @@ T = TypeVar("T")
 _SIZES = (2, 3, 4, 6, 8, 12, 16, 16, 24, 24, 32, 32, 32, 48, 48, 48)
 _EXPONENTS = (0, -1, 1, -2, 2, -3, 3) * 2 + tuple(sign * e for e in (4, 5, 6, 7, 8, 10, 12, 14, 16) for sign in (-1, 1))
 _LAYOUTS = ("whole", "line", "plane", "cloud", "cloud", "cloud", "corners", "positive")
-_EXTRA_DIMENSIONS = (0, 1, 2, 4)
+_EXTRA_DIMENSIONS = (0, 1, 2, 15)
 
 
 class Space:
@@ -49,6 +50,14 @@ class Space:
                     row[column] = _random_object(objects, rng, unit)
             return table
         return self.distinct(points)
+
+    def lattices(self) -> Iterator[Points]:
+        """Square lattices of 100 points. Kernels with compact support often fail on nothing smaller."""
+        if self.dim > 1 and self.domain.is_numeric:
+            steps = np.zeros((100, self.dim))
+            steps[:, 0], steps[:, 1] = np.divmod(np.arange(100), 10)
+            for exponent, eighths in itertools.product((0, 1, -1, 2, -2, 3), (4, 5, 6, 7)):
+                yield self.distinct(self._fold(steps * eighths / 8 * 2.0**exponent, 2.0**exponent))
 
     def distinct(self, points: Points) -> Points:
         """Drop repeats, and points that a sphere's projection moved out of an interval."""
@@ -133,7 +142,7 @@ def point_sets(
 ) -> st.SearchStrategy[Points]:
     """Arrays (n, dim) of points of the domain: clouds, lattices and corners of cubes, at scales from 2⁻¹⁶ to 2¹⁶.
 
-    Without a dimension, here or in the domain, the four that are tried are the least one and 1, 2 and 4 more.
+    Without a dimension, here or in the domain, the four that are tried are the least one and 1, 2 and 15 more.
     Examples shrink to few points, with small whole coordinates.
     """
     sizes = [min(size, checked_count("max_points", max_points)) for size in _SIZES]

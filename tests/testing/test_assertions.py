@@ -30,7 +30,7 @@ VALID = {
     "overflowing": (assert_mercer, lambda X, Y: np.exp(X @ Y.T), "R^2"),
     "huge": (assert_mercer, lambda X, Y: 1e250 * (1 + X @ Y.T) ** 5, "R^2"),
     "tiny": (assert_mercer, lambda X, Y: 1e-310 * (X @ Y.T), "R^2"),
-    "cancelling": (assert_mercer, lambda X, Y: np.exp(X @ Y.T / 1000) - 1, "R^2"),
+    "cancelling": (assert_mercer, lambda X, Y: np.exp(X @ Y.T / 1e6) - 1 - X @ Y.T / 1e6, "R^2"),
     "fast cosine": (assert_mercer, single(lambda X, Y: np.cos(7.3 * X - 7.3 * Y.T)), "R"),
     "Matérn": (assert_mercer, Matern(nu=1.5), "R^d"),
     "logarithm": (assert_cpd, single(lambda X, Y: -np.log(1 + expanded_squares(X, Y) / 1e4)), "R^2"),
@@ -71,6 +71,16 @@ def test_invalid_kernels_fail_on_few_points(name):
     assert c @ function(X, X) @ c == pytest.approx(caught.value.value)
     assert caught.value.value < 0
     assert assertion is assert_mercer or abs(c.sum()) < 1e-12
+
+
+def test_the_triangle_needs_a_lattice_in_the_plane():
+    def triangle(X, Y):
+        return np.maximum(0, 1 - cdist(X, Y))
+
+    assert_mercer(triangle, dim=1, max_examples=30)
+    with pytest.raises(KernelAssertionError) as caught:
+        assert_mercer(triangle, dim=2, max_examples=30)
+    assert np.linalg.eigvalsh(triangle(caught.value.points, caught.value.points))[0] < -1e-8
 
 
 def test_asymmetry_and_nan():
