@@ -71,7 +71,7 @@ class SupportVectorMachine(KernelEstimator):
     def _start(self, X: Any, sample_weight: Any) -> tuple[Settings, np.ndarray, np.ndarray]:
         """The checked settings, the training points and their weights."""
         # A fit that fails or is interrupted must not leave the old expansion beside the new kernel.
-        vars(self).pop("expansion_", None)
+        self.__dict__.pop("expansion_", None)
         is_unlimited = self.max_iter is None or self.max_iter == -1
         settings = Settings(
             number("tol", self.tol),
@@ -297,7 +297,7 @@ class OneClassSVM(OutlierMixin, SupportVectorMachine):
         rows = np.flatnonzero(weights)
         self._fit_single(points, rows, one_class(weights[rows], nu), settings)
         # Free vectors lie on the boundary. This keeps rounding from deciding their side.
-        self.expansion_.intercept += 1e-10 * abs(self.expansion_.intercept)
+        self.expansion_.intercept += 1e-10 * np.abs(self.expansion_.intercept)
         return self
 
     @property

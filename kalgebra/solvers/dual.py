@@ -22,7 +22,7 @@ from kalgebra.solvers.working_set import WorkingSet
 # Up to this many active points are one working set.
 _WHOLE = 2400
 # Otherwise this many violators join the free vectors, up to a size past which SMO slows by more than it saves.
-_VIOLATORS, _LARGEST = 512, 3072
+_VIOLATORS, _LARGEST = 1000, 3072
 # Such a working set is solved until its gap is this share of the gap that it was chosen at.
 _REDUCTION = 0.2
 # The size of the first batch, and the factor by which each batch multiplies the points seen.
@@ -91,9 +91,9 @@ class _Solver:
             if ledger.waiting or (ledger.has_idle_points and trusted > _FINAL * goal):
                 goal = max(goal, _ROUGH * self.margin if ledger.waiting else trusted)
             if self.gap > goal and not stalled and self.iterations < self.limit:
-                if not self._shrink():
-                    stalled = not self._round(goal)
-                    self._measure()
+                self._shrink()
+                stalled = not self._round(goal)
+                self._measure()
                 continue
             if ledger.waiting:
                 ledger.admit()
@@ -129,18 +129,16 @@ class _Solver:
             return self._improve(self.ledger.active, goal)
         return self._improve(self._choose(), max(goal, _REDUCTION * self.gap))
 
-    def _shrink(self) -> bool:
+    def _shrink(self) -> None:
         """Set aside the points that are far from violating, if there are enough of them."""
         if not self.iterations or self.size <= self.whole:
-            return False
+            return
         distance = min(_SAFE_MARGINS * self.margin, _SAFE_GAPS * self.gap)
         idle = (self.rising < self.intercept - distance) & (self.falling > self.intercept + distance)
         idle[self.rising.argmax()] = idle[self.falling.argmin()] = False
-        if np.count_nonzero(idle) < _WORTH_SHRINKING * len(idle):
-            return False
-        self.ledger.set_aside(idle)
-        self.rising, self.falling = self.rising[~idle], self.falling[~idle]
-        return True
+        if np.count_nonzero(idle) >= _WORTH_SHRINKING * len(idle):
+            self.ledger.set_aside(idle)
+            self.rising, self.falling = self.rising[~idle], self.falling[~idle]
 
     def _choose(self) -> np.ndarray:
         """The worst violators in each direction, and as many free vectors as fit."""

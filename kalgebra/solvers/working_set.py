@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -36,25 +37,24 @@ class WorkingSet:
     def __init__(self, matrix: Matrix, table: np.ndarray, epsilon: float) -> None:
         self.matrix, self.table, self.epsilon = matrix, table, epsilon
         self.size, self.steps = table.shape[1], 0
-        if isinstance(matrix, KernelMatrix) and matrix.has_cheap_rows:
-            points = matrix.points
-            self.source = points.program, points.left, points.right
-            self.rows, self.slots = np.empty((self.size, PANEL * len(points.right))), np.full(self.size, -1)
-            if points.left.shape[1] >= _WORTH_A_BLOCK:
-                self._fill_likely_rows()
-        else:
-            self.source = _NO_SOURCE
+        if not (isinstance(matrix, KernelMatrix) and matrix.has_cheap_rows):
+            self.source: tuple[Any, ...] = _NO_SOURCE
             self.rows, self.slots = np.ascontiguousarray(matrix.whole()), np.arange(self.size)
+            return
+        points = matrix.points
+        self.source = points.program, points.left, points.right
+        self.rows, self.slots = np.empty((self.size, PANEL * len(points.right))), np.full(self.size, -1)
+        if points.left.shape[1] >= _WORTH_A_BLOCK and len(likely := self._likely_to_move()):
+            self.rows[: len(likely), : self.size], self.slots[likely] = matrix.rows(likely), np.arange(len(likely))
 
-    def _fill_likely_rows(self) -> None:
-        """Most free vectors and violators will move."""
+    def _likely_to_move(self) -> np.ndarray:
+        """The free vectors, and the points that violate their intercept. With no free vector, nothing is known yet."""
         rising, falling = rates(self.table, self.epsilon)
         free = rising == falling
-        if free.any():
-            middle = rising[free].mean()
-            likely = np.flatnonzero(free | (rising > middle) | (falling < middle))
-            self.rows[: len(likely), : self.size] = self.matrix.rows(likely)
-            self.slots[likely] = np.arange(len(likely))
+        if not free.any():
+            return np.flatnonzero(free)
+        intercept = rising[free].mean()
+        return np.flatnonzero(free | (rising > intercept) | (falling < intercept))
 
     def run(self, tolerance: float, limit: int) -> Iterator[float]:
         """Take up to `limit` steps toward a gap of `tolerance`, and yield the gap now and then."""

@@ -1,0 +1,111 @@
+"""Timing of one job beside its peers, and the rows of the Markdown table."""
+
+import ctypes
+import statistics
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+HEADER = (
+    "| work | kalgebra | fastest peer | ratio | must reach | aim | peak MB (peer's) | other peers |\n"
+    "|---|--:|---|--:|---|---|--:|---|"
+)
+# Each job is repeated for about this long, and its best time counts.
+SECONDS_PER_JOB = 0.8
+
+
+@dataclass
+class Run:
+    answer: object
+    seconds: float
+    megabytes: float
+
+
+def resident_megabytes(field="VmHWM"):
+    """The peak (VmHWM) or present (VmRSS) resident memory of this process. Only Linux tells."""
+    if sys.platform != "linux":
+        return float("nan")
+    fields = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return int(fields[field].split()[0]) * 1024 / 1e6
+
+
+def forget_peak():
+    if sys.platform == "linux":
+        # Freed memory goes back to the system, or the job would reuse it unseen.
+        getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
+        Path("/proc/self/clear_refs").write_text("5")
+
+
+def timed(job):
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def run(job, warm_up=True):
+    """The job's answer, best time and extra memory. A warm-up call keeps compilation out of them."""
+    time.sleep(0.15)  # The last library's idle threads spin for a while.
+    answer = job() if warm_up else None
+    answers = []
+    forget_peak()
+    before = resident_megabytes("VmRSS")
+    times = [timed(job if warm_up else lambda: answers.append(job()))]
+    megabytes = resident_megabytes() - before
+    while sum(times) < SECONDS_PER_JOB and len(times) < 50:
+        times.append(timed(job))
+    return Run(answer if warm_up else answers[0], min(times), megabytes)
+
+
+def close(ours, theirs):
+    np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-9)
+
+
+def compare(work, job, peers, agree=close, must=None, aim=None, cold=()):
+    """Print one row, once `agree(our answer, a peer's)` has passed for every peer. Give the ratio and the answers.
+
+    The peers named in `cold` compile nothing and are slow, so they get no warm-up call.
+    """
+    ours = run(job)
+    runs = {name: run(peer, warm_up=name not in cold) for name, peer in peers.items()}
+    for name, theirs in runs.items():
+        try:
+            agree(ours.answer, theirs.answer)
+        except AssertionError as error:
+            raise SystemExit(f"{work}: kalgebra and {name} disagree. {error}") from None
+    fastest, *others = sorted(runs, key=lambda name: runs[name].seconds)
+    ratio = runs[fastest].seconds / ours.seconds
+    print_row(
+        work,
+        duration(ours.seconds),
+        f"{fastest} {duration(runs[fastest].seconds)}",
+        f"{ratio:.1f}×",
+        target(ratio, must),
+        target(ratio, aim),
+        f"{ours.megabytes:.0f} ({runs[fastest].megabytes:.0f})",
+        ", ".join(f"{name} {duration(runs[name].seconds)}" for name in others),
+    )
+    return ratio, {"kalgebra": ours.answer} | {name: theirs.answer for name, theirs in runs.items()}
+
+
+def summarise(work, ratios, must=None, aim=None):
+    mean = statistics.geometric_mean(ratios)
+    print_row(f"**{work}, geometric mean**", "", "", f"**{mean:.1f}×**", target(mean, must), target(mean, aim), "", "")
+
+
+def target(ratio, goal):
+    return "" if goal is None else f"{goal}× {verdict(ratio >= goal)}"
+
+
+def verdict(is_met):
+    return "met" if is_met else "**missed**"
+
+
+def duration(seconds):
+    return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+
+
+def print_row(*cells):
+    print("| " + " | ".join(cells) + " |", flush=True)

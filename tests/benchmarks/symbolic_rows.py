@@ -1,0 +1,74 @@
+"""Feature maps, and the command line."""
+
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+import sympy
+from data import normal
+from measure import close, compare, duration, print_row, timed, verdict
+from sklearn.preprocessing import PolynomialFeatures
+
+FORMULA, DIMENSION, DEGREE = "(1 + dot(x,y))^6", 10, 6
+TEXTBOOK = ("exp(-norm(x-y)^2)", "(1 + dot(x,y))^3", "1/(1 + norm(x-y)^2)")
+
+
+def derived_by_kalgebra():
+    import kalgebra as ka
+
+    return ka.feature_map(ka.kernel(FORMULA, domain=f"R^{DIMENSION}")).expr
+
+
+def derived_by_sympy():
+    x, y = sympy.symbols(f"x:{DIMENSION}"), sympy.symbols(f"y:{DIMENSION}")
+    kernel = sympy.expand((1 + sum(a * b for a, b in zip(x, y, strict=True))) ** DEGREE)
+    terms = sympy.Poly(kernel, *x, *y).terms()
+    return [sympy.sqrt(c) * sympy.Mul(*map(sympy.Pow, x, powers[:DIMENSION])) for powers, c in terms]
+
+
+def from_scratch(derive):
+    """Derive with every `functools` cache of SymPy and kalgebra emptied, as a first call would."""
+    sympy.core.cache.clear_cache()
+    for name, module in list(sys.modules.items()):
+        if name.startswith("kalgebra.features"):
+            for value in list(vars(module).values()):
+                if callable(getattr(value, "cache_clear", None)) and not isinstance(value, type):
+                    value.cache_clear()
+    return derive()
+
+
+def same_weights(ours, theirs):
+    def weights(features):
+        return sorted(float(sympy.Mul(*(f for f in sympy.Mul.make_args(e) if f.is_number))) for e in features)
+
+    close(weights(ours), weights(theirs))
+
+
+def same_monomials(ours, theirs):
+    # The columns differ by their order and by a weight each, which a ratio of two rows cancels.
+    np.testing.assert_allclose(np.sort(ours[1:20] / ours[0]), np.sort(theirs[1:20] / theirs[0]), rtol=1e-9)
+
+
+def features():
+    import kalgebra as ka
+
+    work, peers = "feature map of (1 + x·y)⁶ in R¹⁰, with `.expr`", {"SymPy": partial(from_scratch, derived_by_sympy)}
+    compare(work, partial(from_scratch, derived_by_kalgebra), peers, same_weights, must=10, aim=50, cold=peers)
+    X, phi = normal(10_000, DIMENSION), ka.feature_map(ka.kernel(FORMULA, domain=f"R^{DIMENSION}"))
+    peers = {"`PolynomialFeatures`": partial(PolynomialFeatures(DEGREE).fit_transform, X)}
+    compare("that map on 10⁴ rows", partial(phi, X), peers, same_monomials, must=2, aim=4)
+
+
+def check():
+    def python(*arguments):
+        # `kalgebra check` exits 0 only if it has proved the kernel.
+        process = partial(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True)
+        return min(timed(process) for _ in range(6))
+
+    theirs = python("-c", "import sympy")
+    for formula in TEXTBOOK:
+        ours = python("-m", "kalgebra", "check", formula)
+        goals = (f"at most {goal}× {verdict(ours <= goal * theirs)}" for goal in (2.5, 1.5))
+        work, peer = f"`kalgebra check` of `{formula}`, whole process", f"`import sympy` {duration(theirs)}"
+        print_row(work, duration(ours), peer, f"{ours / theirs:.1f}× as long", *goals, "", "")
