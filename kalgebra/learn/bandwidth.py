@@ -31,9 +31,9 @@ def affordable_queries(points: np.ndarray) -> int:
     return max(_FEWEST_QUERIES, int(_MOST_PAIRS / len(points) / max(1, points.shape[1] / 32)))
 
 
-def is_replicated(distinct: Sample) -> bool:
-    """Whether the data are a few points, each seen many times. New rows will then fall on the same points."""
-    return bool(run_starts(distinct.points).sum() ** 2 <= distinct.size)
+def is_replicated(distinct: Sample, rows: int) -> bool:
+    """Whether so many rows fall on so few points that new rows will fall on them too."""
+    return bool(run_starts(distinct.points).sum() ** 2 <= rows)
 
 
 def standard_deviations(sample: Sample) -> np.ndarray:
@@ -47,7 +47,7 @@ def standard_deviations(sample: Sample) -> np.ndarray:
     scaled = (sample.points - sample.points[0]) / np.where(extent > 0, extent, 1)
     shares = sample.weights / sample.weights.sum()
     scaled -= shares @ scaled
-    return extent * np.sqrt(shares @ np.square(scaled) / (1 - 1 / max(sample.size, 2)))
+    return extent * np.sqrt(shares @ np.square(scaled))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +82,11 @@ class BandwidthProblem:
         losses = search.losses
         if not self.rows.has_targets and rule != "bound":
             losses = losses + self.dim * math.log(unit) + self.window.profile.log_mass(self.dim)
-        error_bound, variance = search.error_bound, self._target_unit**2
+        error_bound, variance = search.error_bound, self._target_unit * self._target_unit
         if error_bound is not None:
             error_bound *= variance
-        return Search(search.bandwidth * unit, search.candidates * unit, losses * variance, error_bound), bandwidth
+        with np.errstate(over="ignore", invalid="ignore"):
+            return Search(search.bandwidth * unit, search.candidates * unit, losses * variance, error_bound), bandwidth
 
     @cached_property
     def distinct(self) -> Sample:
@@ -144,7 +145,7 @@ class BandwidthProblem:
         ends = np.array([end(part.points, axis=0) for split in ready for part in split for end in (np.min, np.max)])
         magnitude = np.median(np.linalg.norm(ready[0][0].points + self._centre / self._units, axis=1))
         # Ties would make a density's likelihood infinite at h = 0, and let copies of a row predict each other.
-        keep_ties = self.rows.has_targets and (keep_ties or is_replicated(self.distinct))
+        keep_ties = self.rows.has_targets and (keep_ties or is_replicated(self.distinct, len(self.rows.positive())))
         loss = HeldOutLoss(
             squared_distance(self.dim).evaluator(self.n_jobs),
             self.window.log,
@@ -206,8 +207,8 @@ def _bernstein_bound(problem: BandwidthProblem) -> Search:
     This is the empirical Bernstein inequality for the m rows of one half, under the estimate made from the other.
     """
     loss, [(train, test)], kept = problem.prepare(problem.folds(2)[:1])
-    ends = loss.candidates(train.points)[[0, -1]]
-    candidates = np.geomspace(*ends, 64)
+    low, high = loss.candidates(train.points)[[0, -1]]
+    candidates = np.geomspace(low, high, 64)
     losses = loss.of_rows((train, test), candidates, count_errors=True)
     # Standardised targets lie within 1 of each other in each output.
     worst = 1 if train.has_classes else train.targets.shape[1]
@@ -239,7 +240,9 @@ def _integrated_error_bound(problem: BandwidthProblem) -> Search:
 
 def scott(problem: BandwidthProblem) -> Search:
     """h = σ·n^(−1/(d+4)) for the Gaussian window. Another window is scaled to the same spread."""
-    return Search(problem.distinct.size ** (-1 / (problem.dim + 4)) / problem.window.spread)
+    n = problem.distinct.size
+    unbiased_deviation = (1 - 1 / max(n, 2)) ** -0.5
+    return Search(unbiased_deviation * n ** (-1 / (problem.dim + 4)) / problem.window.spread)
 
 
 def silverman(problem: BandwidthProblem) -> Search:

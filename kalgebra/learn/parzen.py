@@ -225,14 +225,17 @@ class ParzenClassifier(ClassifierMixin, WindowEstimator):
         self._fit_window(rows, self._validation(validation), unit_shares * totals.sum())
 
         rows = rows[rows.weights * unit_shares[codes] > 0]
-        rows = rows.merged()[0] if rate else rows
-        replicated = bool(rate) and is_replicated(rows)
-        rows = rows[np.argsort(rows.targets, kind="stable")]
+        left_out = np.ones(len(rows))
+        if rate:
+            rows, group = rows.merged()
+            left_out = 1 / np.bincount(group) if is_replicated(rows, len(group)) else np.ones(len(rows))
+        order = np.argsort(rows.targets, kind="stable")
+        rows = rows[order]
         bounds = np.searchsorted(rows.targets, np.arange(len(self.classes_) + 1))
         shares = rows.weights * unit_shares[rows.targets]
         self.expansion_ = self._log_expansion(rows.points, shares, bounds)
         if rate:
-            self.min_log_density_ = self._calibrate(rate, shares, np.minimum(1 / rows.weights, 1) if replicated else 1)
+            self.min_log_density_ = self._calibrate(rate, shares, left_out[order])
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -286,7 +289,7 @@ class ParzenClassifier(ClassifierMixin, WindowEstimator):
             return (totals > 0) / np.count_nonzero(totals)
         if isinstance(priors, Mapping):
             priors = [priors[label] for label in self.classes_ if label in priors]
-        if isinstance(priors, str) or not np.iterable(priors) or len(priors) != len(totals):
+        if isinstance(priors, str) or not np.iterable(priors) or len(list(priors)) != len(totals):
             raise ParameterError(f'priors must be None, "uniform", or one number for each of {self.classes_.tolist()}.')
         values = np.array([number("Each prior", prior, 0, 1, closed="both") for prior in priors])
         if not math.isclose(values.sum(), 1, rel_tol=1e-6):
@@ -305,7 +308,7 @@ class ParzenClassifier(ClassifierMixin, WindowEstimator):
             raise DataError(f"The validation set has labels that y lacks: {unknown}. Remove those rows.")
         return Sample(points, np.ones(len(points)), np.array([codes[label] for label in labels.tolist()])[positions])
 
-    def _calibrate(self, rate: float, shares: np.ndarray, left_out: float | np.ndarray) -> float:
+    def _calibrate(self, rate: float, shares: np.ndarray, left_out: np.ndarray) -> float:
         """The quantile `rate` of the density at each point, once the part `left_out` of its own share is removed.
 
         A point's own window would raise its density far above that of a new row, and so would its copies.

@@ -1,14 +1,18 @@
 """Sums of potentials f(x) = Σ cᵢ K(xᵢ, x), on any kernel: the signed vote, where cᵢ = yᵢ, and methods that learn c."""
 
+import math
 import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import sympy as sp
 from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 
+from kalgebra.errors import DataError
+from kalgebra.kernels.evaluation import float_values
 from kalgebra.learn.base import KernelEstimator
 from kalgebra.learn.decisions import Votes, lead, outcomes, winners
 from kalgebra.learn.inputs import class_targets, number, real_targets, sample_weights
@@ -66,16 +70,38 @@ class SignedVote(_VotingClassifier):
         weights = sample_weights(sample_weight, len(points))
         if self.kernel is None:
             bandwidth = ParzenClassifier(n_jobs=self.n_jobs).fit(points, codes, weights).bandwidth_
+            if not 1e-150 < bandwidth < 1e150:
+                raise DataError("The scale of X is too extreme for a Gaussian kernel. Rescale X.")
             self.kernel_ = self.kernel_.subs(gamma=0.5 / bandwidth**2)
         votes = weights[:, None] * _votes(codes, len(self.classes_))
         self.expansion_ = Expansion(self.kernel_, points[weights > 0], votes[weights > 0], n_jobs=self.n_jobs)
         return self
 
+    def decision_function(self, X: Any) -> np.ndarray:
+        """f(x), positive for `classes_[1]`; with more than two classes, one column for each."""
+        points = self._points(X)
+        scores = self.expansion_(points)
+        silent = np.flatnonzero(~scores.any(axis=1))
+        if len(silent) and isinstance(self.kernel_.expr, sp.exp):
+            # Far from the data every vote underflows. Logarithms tell who leads, and the least float records it.
+            leaders = self._leaders(points[silent])
+            scores[silent] = math.ulp(0) * _votes(leaders, len(self.classes_))
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def _leaders(self, queries: np.ndarray) -> np.ndarray:
+        from kalgebra.numeric.evaluator import Evaluator
+
+        kernel, points, votes = self.kernel_, self.expansion_.points, self.expansion_.coefficients
+        exponent = Evaluator(kernel.expr.args[0], float_values(kernel), kernel.domain, self.n_jobs)
+        with np.errstate(divide="ignore"):
+            log_votes = np.log(np.maximum(np.hstack([-votes, votes]) if len(self.classes_) == 2 else votes, 0))
+        return np.argmax([exponent.logsumexp(queries, points, column) for column in log_votes.T], axis=0)
+
     def decide(self, X: Any) -> Votes:
         """For each row its `label`, `margin` and `outcome`."""
         scores = self.decision_function(X)
         margin = np.abs(scores) if scores.ndim == 1 else lead(scores)
-        ambiguous = margin <= number("reject", self.reject, closed="left")
+        ambiguous = margin <= max(number("reject", self.reject, closed="left"), math.ulp(0))
         return Votes(self.classes_[winners(scores)], outcomes(ambiguous), margin)
 
 

@@ -3,7 +3,7 @@
 import math
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import combinations_with_replacement
 from typing import Any, Self
 
@@ -57,7 +57,7 @@ class Monomials:
         # Products of `degree` of the columns 1, x₀, x₁, … are all the monomials.
         columns = np.column_stack([np.ones(len(points)), (points - self.centre) / self.scale])
         choices = np.array(list(combinations_with_replacement(range(columns.shape[1]), self.degree)))
-        return math.prod(columns[:, choice] for choice in choices.T)
+        return reduce(np.multiply, (columns[:, choice] for choice in choices.T))
 
 
 @lru_cache(maxsize=128)
@@ -164,8 +164,8 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
             if self.alpha != "loo":
                 raise ParameterError(f'alpha must be a number, a list of candidates or "loo", not {self.alpha!r}.')
             return None
-        if np.iterable(self.alpha) and len(self.alpha):
-            return np.array([number("Each alpha", alpha, closed="left") for alpha in self.alpha])
+        if np.iterable(self.alpha) and (candidates := list(self.alpha)):
+            return np.array([number("Each alpha", alpha, closed="left") for alpha in candidates])
         return number("alpha", self.alpha, closed="left")
 
     def _choose_alpha(self, system: RidgeSystem, alpha: float | np.ndarray | None) -> None:
@@ -183,7 +183,10 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
             if result.cpd.status == "refuted":
                 degree = spline_degree(self.kernel_, dim)
                 if degree is None:
-                    self._require("cpd")
+                    try:
+                        self._require("cpd")
+                    except InvalidKernelError as error:
+                        raise InvalidKernelError(f"{error} If it is a spline kernel, give polynomial_degree.") from None
                 return degree
             needs_intercept = result.pd.status == "refuted" or (self._is_proved("cpd") and not self._is_proved("pd"))
             return 0 if needs_intercept else None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import sympy as sp
 
-from kalgebra.errors import DataError, InvalidKernelError, ParameterError
+from kalgebra.errors import DataError, DomainError, InvalidKernelError, ParameterError
 from kalgebra.kernels.catalogue import CATALOGUE
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.learn.base import as_kernel
@@ -154,11 +154,10 @@ class Window:
     def deviation(self) -> float | None:
         """The standard deviation along an axis, or None if it is infinite."""
         try:
-            return math.exp((self.profile.log_moment(self.dim + 1) - self.profile.log_moment(self.dim - 1)) / 2) / (
-                math.sqrt(self.dim)
-            )
+            log_square = self.profile.log_moment(self.dim + 1) - self.profile.log_moment(self.dim - 1)
         except InvalidKernelError:
             return None
+        return math.sqrt(math.exp(log_square) / self.dim)
 
     @property
     def spread(self) -> float:
@@ -182,9 +181,18 @@ def _read_window(spec: str | Kernel | sp.Expr, dim: int) -> Window:
     if isinstance(spec, str):
         spec = _ALIASES.get(spec, spec)
     kernel = as_kernel(spec)
-    if spec in CATALOGUE and kernel.domain.is_numeric and kernel.domain.dim not in (None, dim):
+    if (
+        isinstance(spec, str)
+        and spec in CATALOGUE
+        and kernel.domain.is_numeric
+        and kernel.domain.dim not in (None, dim)
+    ):
         # The catalogue's domain is where the kernel is PD, which a window need not be.
         kernel = CATALOGUE[spec](domain=f"R^{dim}")
+    if not kernel.domain.is_numeric or kernel.domain.dim not in (None, dim):
+        raise DomainError(
+            f"The window is on {kernel.domain}, and X has {dim} numeric columns. Write it in norm(x-y), on R^d."
+        )
     profile = radial_profile(kernel, dim)
     profile.log_mass(dim)  # This refuses a window that is negative, or not integrable.
     return Window(kernel, profile, dim)

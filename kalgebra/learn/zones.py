@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -14,10 +13,8 @@ from kalgebra.learn.bandwidth import affordable_queries, is_replicated
 from kalgebra.learn.decisions import Outcomes, outcomes
 from kalgebra.learn.inputs import class_targets, number, vectors
 from kalgebra.learn.windows import Frame, squared_distance
-from kalgebra.numeric.threads import run_tasks, split, thread_count
+from kalgebra.solvers.nearest import ClassDistances
 from kalgebra.solvers.samples import Sample
-
-_TREE_DIMENSIONS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +54,7 @@ class InfluenceZones(ClassifierMixin, BaseEstimator):
         self.classes_, codes = class_targets(y, len(points), self)
         self._frame = Frame.of(float(np.abs(points).max()) or 1.0, points)
         sample = Sample(self._frame.place(points), np.ones(len(points)), codes)
-        self._points = sample.points[np.argsort(codes, kind="stable")]
-        self._starts = np.r_[0, np.cumsum(np.bincount(codes))[:-1]]
-        self._trees = None
-        if points.shape[1] <= _TREE_DIMENSIONS:
-            self._trees = [KDTree(members) for members in np.split(self._points, self._starts[1:])]
+        self._classes = ClassDistances(sample, squared_distance(points.shape[1]), self.n_jobs)
         if isinstance(self.radius, str):
             self.radius_ = self._best_radius(sample.merged()[0]) * float(self._frame.unit)
         else:
@@ -69,14 +62,15 @@ class InfluenceZones(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        distances = self._survey(self._queries(X), 0.0)[0]
+        queries = self._queries(X)
+        distances = self._classes.survey(queries)[0]
         return self.classes_[distances.argmin(axis=1)]
 
     def decide(self, X: Any) -> ZoneDecisions:
         """For each row its `label`, `outcome`, `case`, `count` and `distance`."""
         queries = self._queries(X)
         radius = self.radius_ / float(self._frame.unit)
-        distances, count = self._survey(queries, radius)
+        distances, count = self._classes.survey(queries, radius)
         classes = (distances < radius).sum(axis=1)
         outcome = outcomes(classes > 1, classes == 0)
         case = np.where(classes == 1, np.where(count > 1, "unanimous", "single"), outcome)
@@ -87,40 +81,13 @@ class InfluenceZones(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "radius_")
         return self._frame.place(vectors(self, X, reset=False))
 
-    def _survey(self, queries: np.ndarray, radius: float, skip_ties: bool = False) -> tuple[np.ndarray, np.ndarray]:
-        """The distance from each query to each class, and the number of points nearer than `radius`."""
-        if self._trees is not None and not skip_ties:
-            workers = thread_count(self.n_jobs) if len(queries) > 1000 else 1
-            distances = np.column_stack([tree.query(queries, workers=workers)[0] for tree in self._trees])
-            count = np.zeros(len(queries), np.intp)
-            for tree, inside in zip(self._trees, (distances < radius).T, strict=True):
-                if inside.any():
-                    # The tree counts a closed ball, and a zone is open.
-                    found = tree.query_ball_point(
-                        queries[inside], np.nextafter(radius, 0), workers=workers, return_length=True
-                    )
-                    count[inside] += np.maximum(found, 1)
-            return distances, count
-        evaluator = squared_distance(queries.shape[1]).evaluator(self.n_jobs)
-        points = evaluator.prepare(self._points)
-
-        def block(rows: slice) -> tuple[np.ndarray, np.ndarray]:
-            squares = evaluator.gram(queries[rows], points)
-            if skip_ties:
-                squares[squares == 0] = np.inf
-            count = (np.sqrt(squares) < radius).sum(axis=1) if radius else np.zeros(len(squares), np.intp)
-            return np.sqrt(np.minimum.reduceat(squares, self._starts, axis=1)), count
-
-        blocks = run_tasks(block, split(len(queries), max(8, 500_000 // len(points))), self.n_jobs, blas=True)
-        return np.concatenate([distances for distances, _ in blocks]), np.concatenate([count for _, count in blocks])
-
     def _best_radius(self, distinct: Sample) -> float:
         """A row is accepted for radii above its distance to the nearest class, and up to that to the second."""
-        rows = distinct.thinned(affordable_queries(self._points), np.random.RandomState(0))
-        distances = self._survey(rows.points, 0.0, skip_ties=True)[0]
+        rows = distinct.thinned(affordable_queries(distinct.points), np.random.RandomState(0))
+        distances = self._classes.to_others(rows.points)
         if np.isinf(distances).all():
             return 1 / float(self._frame.unit)
-        if is_replicated(distinct):
+        if is_replicated(distinct, int(distinct.size)):
             return float(distances.min()) / 2
         gains = np.where(distances.argmin(axis=1) == rows.targets, rows.weights, -rows.weights)
         ends = np.sort(np.column_stack([distances, np.full(len(rows), np.inf)]), axis=1)[:, :2].T.ravel()

@@ -107,8 +107,8 @@ class HeldOutLoss:
         return lost, log_nearest
 
     def mean(self, splits: Sequence[Split], bandwidths: np.ndarray) -> np.ndarray:
-        total = sum((split[1].weights[:, None] * self.of_rows(split, bandwidths)).sum(axis=0) for split in splits)
-        return total / sum(test.weights.sum() for _, test in splits)
+        losses = np.concatenate([self.of_rows(split, bandwidths) for split in splits])
+        return np.average(losses, axis=0, weights=np.concatenate([test.weights for _, test in splits]))
 
     def candidates(self, points: np.ndarray) -> np.ndarray:
         """From a bandwidth at which each point stands alone to one that covers them all."""
@@ -159,4 +159,4 @@ class HeldOutLoss:
 
 
 def _around(candidates: np.ndarray, best: int, steps: int) -> np.ndarray:
-    return np.geomspace(*candidates[np.clip([best - steps, best + steps], 0, CANDIDATES - 1)], CANDIDATES)
+    return np.geomspace(candidates[max(best - steps, 0)], candidates[min(best + steps, CANDIDATES - 1)], CANDIDATES)

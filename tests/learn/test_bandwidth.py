@@ -155,3 +155,19 @@ def test_a_search_on_some_of_the_rows_is_carried_over_to_all(monkeypatch):
     expected = ka.ParzenDensity().fit(points).bandwidth_
     monkeypatch.setattr(bandwidth, "_MOST_POINTS", 1000)
     assert ka.ParzenDensity().fit(points).bandwidth_ == pytest.approx(expected, rel=0.1)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_only_the_ratios_of_weights_matter_to_leave_one_out(estimator):
+    points, labels = data()
+    weights = np.arange(150) % 4
+    found = [estimator().fit(points, labels, scale * weights).bandwidth_ for scale in (1, 1000, 1e-9)]
+    repeated = estimator().fit(np.repeat(points, weights, axis=0), np.repeat(labels, weights)).bandwidth_
+    np.testing.assert_allclose(found, repeated, rtol=1e-7)
+
+
+def test_the_full_search_takes_over_when_the_scouting_rows_mislead():
+    points = data(900)[0]
+    points[np.argsort(points[:, 0])[1], 1] = 300  # Scouts are every third of the sorted rows.
+    expected = least(likelihood_loss(distances_to_others(points), 2), 1, 30)
+    assert ka.ParzenDensity().fit(points).bandwidth_ == pytest.approx(expected, rel=5e-3)

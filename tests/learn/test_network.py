@@ -43,7 +43,7 @@ def test_two_units_separate_two_circles_in_any_units():
 
 def test_stopping_early_is_reported():
     with pytest.warns(ConvergenceWarning, match="max_iter"):
-        ka.RBFNetworkClassifier(max_iter=2).fit(*make_circles(60, noise=0.1, random_state=0))
+        ka.RBFNetworkClassifier(max_iter=2, early_stopping=False).fit(*make_circles(60, noise=0.1, random_state=0))
 
 
 @pytest.mark.parametrize("estimator", [ka.RBFNetworkRegressor, ka.PotentialRegressor])

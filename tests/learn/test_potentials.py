@@ -23,9 +23,11 @@ def test_the_signed_vote_takes_a_signed_window_and_rejects_inside_its_band():
     assert 0 < decisions.accepted.sum() < 100
 
 
-def test_the_signed_vote_is_the_map_rule_when_gamma_is_one_over_twice_the_squared_bandwidth():
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_signed_vote_is_the_map_rule_when_gamma_is_one_over_twice_the_squared_bandwidth(classes):
     random = np.random.default_rng(0)
-    points, queries, labels = random.normal(size=(90, 2)), random.normal(size=(200, 2)), random.integers(0, 3, 90)
+    points, queries, labels = random.normal(size=(90, 2)), random.normal(size=(200, 2)), random.integers(0, classes, 90)
+    queries[:50] *= 1000
     vote, rule = ka.SignedVote(ka.gaussian(gamma=2)), ka.ParzenClassifier(bandwidth=0.5)
     np.testing.assert_array_equal(vote.fit(points, labels).predict(queries), rule.fit(points, labels).predict(queries))
 
@@ -83,3 +85,9 @@ def test_a_refuted_kernel_is_refused():
     for estimator in (ka.PotentialClassifier, ka.PotentialRegressor):
         with pytest.raises(ka.InvalidKernelError, match="needs a PD kernel"):
             estimator("-norm(x-y)").fit([[0], [1]], [0, 1])
+
+
+@pytest.mark.parametrize("estimator", [ka.SignedVote, ka.PotentialClassifier, ka.PotentialRegressor, ka.KernelRidge])
+def test_strings(estimator):
+    model = estimator(ka.spectrum()).fit(["hello", "help", "held", "world", "word", "sword"], [0, 0, 0, 1, 1, 1])
+    assert (model.predict(["helm", "swords"]) > 0.5).tolist() == [False, True]
