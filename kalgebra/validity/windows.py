@@ -83,7 +83,11 @@ class Profile:
         """A radius past which G is proved to be 0, or infinity."""
         for radius in self.landmarks:
             beyond = sp.Interval.open(radius, sp.oo)
-            if _value(self.expr, 1.5 * float(radius)) == 0 and self.proves(">=", beyond) and self.proves("<=", beyond):
+            if (
+                _value(self.expr, 1.5 * float(radius)).contains(0)
+                and self.proves(">=", beyond)
+                and self.proves("<=", beyond)
+            ):
                 return float(radius)
         return math.inf
 

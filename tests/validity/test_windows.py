@@ -125,6 +125,8 @@ def test_windows_without_a_density(formula, dim, message):
         ("max(0, 1 - R^3)^3", 1),
         ("max(0, exp(-R) - 1/2)", math.log(2)),
         ("cos(pi*R/2)*step(1 - R)", 1),
+        ("cos(pi/2*min(R, 1))", 1),
+        ("1 + cos(pi*min(R/2, 1))", 2),
         ("step(1 - R) + step(R - 2)*exp(-R)", math.inf),
     ],
 )
