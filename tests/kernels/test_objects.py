@@ -151,7 +151,7 @@ TRAINING = {
     ),
     "sets": (
         ka.intermediate_matching(ka.gaussian(0.2), 4),
-        [RNG.normal(c, 1, (i % 7 + 3, 3)) for i, c in enumerate(LABELS)],
+        [RNG.normal(2 * c, 1, (i % 7 + 3, 3)) for i, c in enumerate(LABELS)],
     ),
 }
 

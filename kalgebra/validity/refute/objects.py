@@ -1,6 +1,6 @@
 """Labels, strings, graphs and sets in witnesses: examples to try, and their stored and printed forms.
 
-A point is a tuple with one entry a column. An entry in a column of objects is a string, a `SmallGraph` or an `ExactSet`.
+A point is a tuple with one entry a column. An object is a string, a `SmallGraph` or an `ExactSet`.
 """
 
 from __future__ import annotations
