@@ -17,11 +17,13 @@ from kalgebra.symbolic.bounds.spans import POSITIVE_LINE, Undecided
 from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.functions import function_of
 from kalgebra.symbolic.nodes import Comparison, Reduction, at_column, in_coordinates, is_vector, x, y
+from kalgebra.symbolic.objects import Matching
 from kalgebra.symbolic.printing import to_text
 from kalgebra.symbolic.ranges import Known, Span, proves, range_of
 from kalgebra.symbolic.requirements import Requirement, requirements
 from kalgebra.symbolic.singularities import Filled, remove_singularities
 from kalgebra.validity import shapes
+from kalgebra.validity.rules.objects import element_domain
 
 Coordinates = tuple[sp.Expr, ...]
 _FAILING_SIGNS = {">=": (-1,), ">": (-1, 0), "!=": (0,)}
@@ -83,6 +85,9 @@ def undefined(
     """
     known = known or {}
     needed = [replace(r, subject=r.subject.xreplace(values)) for r in needed] if values else list(needed)
+    for node in sorted(expr.atoms(Matching), key=sp.default_sort_key) if expr is not None else ():
+        if inner := undefined(requirements(node.inner), element_domain(node, domain), known, expr=node.inner):
+            return inner
     failed = next((r for r in needed if not _holds(r, domain, known)), None)
     if failed is None:
         return None

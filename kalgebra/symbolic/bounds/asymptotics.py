@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import sympy as sp
@@ -32,9 +32,14 @@ def substitute(expr: sp.Expr, values: Mapping[sp.Expr, sp.Expr]) -> sp.Expr:
     if expr.is_Pow and is_costly_power(args[0].as_coeff_Mul()[0] if args[0].free_symbols else args[0], args[1]):
         raise Undecided
     try:
-        return expr.func(*args)
+        return extreme(expr.func, args) if isinstance(expr, sp.Min | sp.Max) else expr.func(*args)
     except (ValueError, TypeError) as error:  # Min and Max refuse what is not real.
         raise Undecided from error
+
+
+def extreme(kind: type[sp.Min | sp.Max], args: Sequence[sp.Expr]) -> sp.Expr:
+    """Min or Max, without SymPy's attempt to order formulas, which takes milliseconds."""
+    return kind(*args, evaluate=all(arg.is_number for arg in args))
 
 
 def limit(expr: sp.Expr, variable: sp.Symbol, end: sp.Expr, side: int) -> sp.Expr | None:

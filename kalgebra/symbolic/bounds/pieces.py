@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from kalgebra.symbolic.bounds.asymptotics import extreme
 from kalgebra.symbolic.bounds.constants import compare, is_real_number
 from kalgebra.symbolic.bounds.polynomials import factored
 from kalgebra.symbolic.bounds.spans import ONE, ZERO, Span, is_costly_power
@@ -41,7 +42,7 @@ def first_kink(expr: sp.Expr) -> Kink | None:
     if not others:
         return Kink(expr, first, ONE, expr.func(-ONE), expr.func(ZERO))
     second, *rest = others
-    keep_first, keep_second = expr.func(first, *rest), expr.func(second, *rest)
+    keep_first, keep_second = (extreme(expr.func, [kept, *rest]) if rest else kept for kept in (first, second))
     larger = (keep_first, keep_second) if isinstance(expr, sp.Max) else (keep_second, keep_first)
     return Kink(expr, first - second, *larger)
 

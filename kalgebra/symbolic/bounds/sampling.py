@@ -15,8 +15,8 @@ from kalgebra.symbolic.precision import working_precision
 Sides = tuple[tuple[sp.Symbol, Span], ...]
 """A box, in a form that can be hashed."""
 
-_FRACTIONS = (0.53, 0.001, 0.999, 0.13, 0.87, 0.31, 0.71)
-_OFFSETS = (1.1, 0.001, 1000.0, 0.23, 3.3, 0.61, 1.9, 7.7, 31.0)
+_FRACTIONS = (0.53, 0.001, 0.999, 0.13, 0.87, 0.31, 0.71, 0.04, 0.96, 0.22, 0.79, 0.41, 0.62)
+_OFFSETS = (1.1, 0.001, 1000.0, 0.23, 3.3, 0.61, 1.9, 7.7, 31.0, 0.06, 0.83, 1.45, 2.5, 4.9, 13.0)
 
 
 @lru_cache(maxsize=1 << 12)

@@ -45,7 +45,7 @@ def level_conditions(level: Expr, goal: Claim) -> list[Sign]:
 
 def _waves(form: Radial | None, goal: Claim) -> tuple[Waves, list[Sign]]:
     """The waves of the profile, less its constant term, and the conditions on that term."""
-    profile = form and smooth_profile(form, goal)
+    profile = form and smooth_profile(form)
     waves = dict((profile is not None and read_waves(profile)) or {})
     return waves, level_conditions(waves.pop(CONSTANT, S.Zero), goal)
 

@@ -15,7 +15,7 @@ from kalgebra.symbolic.bounds.constants import is_infinite, rational_ends, to_fm
 from kalgebra.symbolic.bounds.pieces import KINKS, first_kink
 from kalgebra.symbolic.bounds.polynomials import Ratio, factored, is_zero
 from kalgebra.symbolic.bounds.signs import derivative
-from kalgebra.symbolic.bounds.spans import Span, Undecided
+from kalgebra.symbolic.bounds.spans import Span, Undecided, is_costly_power
 from kalgebra.symbolic.domains import Constraint, Domain, Interval
 from kalgebra.symbolic.monomials import TooLarge
 from kalgebra.symbolic.nodes import Scalar, swap, x, y
@@ -24,8 +24,17 @@ from kalgebra.symbolic.requirements import requirements
 from kalgebra.validity.algebra import polynomial
 from kalgebra.validity.claims import Claim, Note, Step, Steps, t
 from kalgebra.validity.registry import rule
-from kalgebra.validity.shapes import by_side, difference, factors, is_continuous, is_finite, size
-from kalgebra.validity.spectral.distances import fixed_dimension, r
+from kalgebra.validity.shapes import (
+    by_side,
+    coefficients,
+    difference,
+    factors,
+    is_constant,
+    is_continuous,
+    is_finite,
+    size,
+)
+from kalgebra.validity.spectral.distances import euclidean_form, fixed_dimension, r
 from kalgebra.validity.spectral.piecewise import held_level, is_joined, stopping_points
 from kalgebra.validity.spectral.series import cosine_series
 
@@ -253,3 +262,38 @@ def fourier_series(goal: Claim) -> Steps:
                 if n > 1:
                     notes.insert(2, Note("on a line, φ(r) = {f}", "sur une droite, φ(r) = {f}", f=profile))
                 yield Step([], [goal.sign(found.coefficient(0), ">=")] if goal.kind == "pd" else [], notes)
+
+
+@rule(
+    "power_law",
+    "pd",
+    order=63,
+    group=GROUP,
+    name="Constant minus a power of the distance",
+    french=(
+        "Constante moins une puissance de la distance",
+        "Soit 0 < a < 2. Sur une partie de Rⁿ de diamètre 2R, c − ‖x − y‖ᵃ est DP si "
+        "c ≥ Rᵃ·Γ((n + a)/2)·Γ(1 − a/2)/Γ(n/2) (Matheron). Les sommes de telles puissances s'en déduisent.",
+    ),
+)
+def power_law(goal: Claim) -> Steps:
+    """Let 0 < a < 2. On a set of diameter 2R in Rⁿ, c − ‖x − y‖ᵃ is PD if c ≥ Rᵃ·Γ((n + a)/2)·Γ(1 − a/2)/Γ(n/2)
+    (Matheron). Sums of such powers follow.
+
+    On [−R, R] the measure with density (R² − x²)^(−(1+a)/2), continued in a, has this constant potential. The mean
+    over projections on lines gives the other dimensions.
+    """
+    form = euclidean_form(goal) if goal.expr.is_Add else None
+    weights = coefficients(form.profile) if form else {}
+    needed, signs = [weights.pop(S.One, S.Zero)], []
+    powers = [term.as_base_exp() for term in weights]
+    if form is None or not all(base == r and is_constant(a) for base, a in powers):
+        return
+    radius, n = goal.bounds(form.distance).high / 2, form.dimension
+    if is_infinite(radius) or any(a.is_number and not 0 < a < 2 for _, a in powers):
+        return
+    for (_, a), weight in zip(powers, weights.values(), strict=True):
+        signs += [goal.sign(-weight, ">="), *(goal.sign(margin, ">") for margin in (a, 2 - a) if not a.is_number)]
+        scale = sp.exp(a * sp.log(radius), evaluate=False) if is_costly_power(radius, a) else radius**a
+        needed.append(weight * scale * sp.gamma((n + a) / 2) * sp.gamma(1 - a / 2) / sp.gamma(n / 2))
+    yield Step([], [*signs, goal.sign(Add(*needed), ">=")], [*form.notes, Note("R = {radius}", radius=radius)])

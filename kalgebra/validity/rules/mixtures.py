@@ -143,10 +143,9 @@ class _HyperbolicProduct:
         for above in sorted(left, key=lambda key: key[1].as_coeff_Mul()[0], reverse=True):
             for below in sorted(left, key=lambda key: (key[1].as_coeff_Mul()[0], key[0] == "cosh")):
                 margin = below[1] - above[1] * (2 if (above[0], below[0]) == ("cosh", "sinh") else 1)
-                if left[above].is_number and left[below].is_number and left[above] > 0 > left[below]:
-                    if goal.holds(margin, ">="):
-                        shared = min(left[above], -left[below])
-                        left[above], left[below] = left[above] - shared, left[below] + shared
+                spare = left[above], -left[below]
+                if all(weight.is_Rational and weight > 0 for weight in spare) and goal.holds(margin, ">="):
+                    left[above], left[below] = left[above] - min(spare), left[below] + min(spare)
         signs += [-weight for weight in left.values()]
         strict = [goal.sign(value, ">") for value in dict.fromkeys(self.positive) if not value.is_positive]
         return strict + [goal.sign(value, ">=") for value in dict.fromkeys(signs) if not value.is_nonnegative]
@@ -181,3 +180,39 @@ def _in_exponentials(profile: Expr) -> Expr:
     return (
         factored(profile.rewrite(sp.tanh, sp.exp).rewrite([sp.sinh, sp.cosh], sp.exp)) if profile.has(Add) else profile
     )
+
+
+@rule(
+    "poisson_kernel",
+    "pd",
+    order=72,
+    group=GROUP,
+    name="Poisson kernel of varying width",
+    french=(
+        "Noyau de Poisson de largeur variable",
+        "Soit γ > 0 un noyau CDN et r une distance dans Rⁿ. Alors γ^q/(γ² + r²)ᵖ est DP si q ≤ 1 et si 2p est un "
+        "entier ≥ n + 1, car c'est pour q = 1 un mélange d'ondes planes fois exp(−γ‖ω‖). Ce sont des noyaux "
+        "spatio-temporels de Cressie et Huang.",
+    ),
+)
+def poisson_kernel(goal: Claim) -> Steps:
+    """Let γ > 0 be a CND kernel and r a distance in Rⁿ. Then γ^q/(γ² + r²)ᵖ is PD if q ≤ 1 and 2p is a whole number
+    ≥ n + 1, because for q = 1 it is a mixture of plane waves times exp(−γ‖ω‖). These are space-time kernels of Cressie
+    and Huang.
+    """
+    for fraction in Mul.make_args(goal.expr):
+        total, exponent = fraction.as_base_exp()
+        for square in total.args if total.is_Add and (2 * exponent).is_Integer and exponent < 0 else ():
+            spread, power = square.as_base_exp()
+            form = read_radial(total - square, goal) if power == 2 and spread.is_Add and is_coupled(spread) else None
+            if form and form.euclidean and is_constant(weight := form.profile / r**2):
+                rest = goal.expr / fraction
+                count = dict(factor.as_base_exp() for factor in Mul.make_args(rest)).get(spread, S.Zero)
+                rest /= spread**count
+                if is_constant(count):
+                    signs = [weight, 1 - count, -2 * exponent - form.dimension - 1]
+                    yield Step(
+                        [goal.cpd(-spread), *([goal.pd(rest)] if rest != 1 else [])],
+                        [goal.sign(spread, ">"), *(goal.sign(sign, ">=") for sign in signs)],
+                        [Note("γ = {spread}", spread=spread), form.notes[1]],
+                    )

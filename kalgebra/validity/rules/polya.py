@@ -9,7 +9,6 @@ import sympy as sp
 from sympy import Expr, Mul, S
 
 from kalgebra.symbolic.bounds.asymptotics import substitute
-from kalgebra.symbolic.bounds.polynomials import is_zero
 from kalgebra.symbolic.bounds.signs import derivative
 from kalgebra.symbolic.bounds.spans import Undecided
 from kalgebra.symbolic.monomials import TooLarge
@@ -26,8 +25,8 @@ from kalgebra.validity.spectral.piecewise import (
     is_multiply_monotone,
     is_nonnegative,
     is_smooth,
+    may_be_nonnegative,
     slope,
-    value_at,
 )
 from kalgebra.validity.spectral.waves import multiplied_out
 
@@ -53,7 +52,7 @@ def _powers_of_gap(expr: Expr) -> dict[Expr, Expr]:
 def _truncated_powers(goal: Claim) -> Iterator[tuple[int, dict[Expr, Expr], list[Sign], list[Note]]]:
     """Each number k of descents after which the profile is Σ c·(R − r)₊^ν, with those c and ν."""
     form = radial_form(goal)
-    if form is None or not form.dimension.is_Integer:
+    if form is None:
         return
     for pieces, notes in continuations(form, goal):
         if len(pieces) != 2:
@@ -68,8 +67,8 @@ def _truncated_powers(goal: Claim) -> Iterator[tuple[int, dict[Expr, Expr], list
             profile = substitute(inside - level, {r: end - _gap}).replace(lambda node: node.is_Add, _linear)
             for k in range(_MOST_DESCENTS + 1 if form.euclidean else 1):
                 weights = _powers_of_gap(profile)
-                # A constant term would be a jump at R, which the next descent would not see.
-                if S.Zero in weights:
+                # No power below 1 is enough, and a constant term would be a jump that the next descent hides.
+                if any(exponent.is_number and exponent < 1 for exponent in weights):
                     break
                 shown = Note("R = {end}", end=end)
                 yield k, weights, conditions, [*notes, shown]
@@ -140,17 +139,15 @@ def montee(goal: Claim) -> Steps:
 
 def _hat_descents(pieces: Pieces, n: int, most: int, goal: Claim) -> int | None:
     """How many descents turn the profile into a mixture of Euclid's hats of high enough dimension."""
-    for k in range(most + 1):
-        needs_sign = k > 0 or goal.kind == "pd"
-        if (needs_sign and not is_nonnegative(pieces, goal)) or not is_smooth(pieces, goal):
-            return None
-        if n + 2 * k > _HIGHEST_HAT or not is_joined(pieces, goal):
+    for k in range(min(most, (_HIGHEST_HAT - n) // 2) + 1):
+        # Each function so far falls, as the next is nonnegative; so it is nonnegative if its last piece is.
+        if (k > 0 or goal.kind == "pd") and not is_nonnegative(pieces[-1:], goal):
             return None
         falling = slope(pieces)
-        # A hat falls from the start. A profile that starts flat needs a descent, and any other gains little from one.
-        start = value_at(falling[0].expr, S.Zero, 1, goal)
-        if start is None or not is_zero(start):
-            return k if is_multiply_monotone(falling, n + 2 * k - 1, goal) else None
+        if not may_be_nonnegative(falling) or not is_smooth(pieces, goal) or not is_joined(pieces, goal):
+            return None
+        if is_multiply_monotone(falling, n + 2 * k - 1, goal):
+            return k
         pieces = descent(pieces)
     return None
 

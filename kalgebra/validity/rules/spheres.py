@@ -8,15 +8,18 @@ import sympy as sp
 from sympy import S
 
 from kalgebra.symbolic.bounds.asymptotics import substitute
+from kalgebra.symbolic.bounds.constants import constant_sign
+from kalgebra.symbolic.bounds.polynomials import factored
+from kalgebra.symbolic.bounds.signs import derivative
 from kalgebra.symbolic.bounds.spans import Undecided
 from kalgebra.symbolic.domains import Constraint, Domain, Sphere
 from kalgebra.symbolic.monomials import TooLarge
-from kalgebra.symbolic.nodes import norm, x, y
+from kalgebra.symbolic.nodes import d, norm, x, y
 from kalgebra.validity.algebra import polynomial
 from kalgebra.validity.claims import Claim, Note, Step, Steps, s
 from kalgebra.validity.registry import rule
 from kalgebra.validity.rules.intervals import GROUP
-from kalgebra.validity.shapes import is_continuous
+from kalgebra.validity.shapes import is_analytic, is_continuous, is_finite, size, terms
 from kalgebra.validity.spectral.distances import on_sphere, r
 from kalgebra.validity.spectral.piecewise import held_level, is_joined, split
 from kalgebra.validity.spectral.series import cosine_series
@@ -30,11 +33,13 @@ from kalgebra.validity.spectral.zonal import (
 
 _HIGHEST_DEGREE = 60
 _HIGHEST_DIMENSION = 200
+_LONGEST_TAYLOR = 20
 
 
 def _ambient(goal: Claim) -> int | None:
     """The n for which the domain lies in the sphere of Rⁿ. Two antipodal points lie on a circle."""
-    return max(goal.domain.dim, 2) if goal.domain.dim and on_sphere(goal) else None
+    # A formula that still mentions d would change its meaning in a premise on another space.
+    return max(goal.domain.dim, 2) if goal.domain.dim and on_sphere(goal) and not goal.expr.has(d) else None
 
 
 def _angle_note(profile: sp.Expr) -> Note:
@@ -139,7 +144,7 @@ def spherical_mean(goal: Claim) -> Steps:
 @rule(
     "geodesic_support",
     "pd",
-    order=72,
+    order=18,
     group=GROUP,
     name="Compact support on the sphere",
     french=(
@@ -195,3 +200,43 @@ def geodesic_series(goal: Claim) -> Steps:
         if series and series.is_nonnegative(goal, lag=0 if n == 2 else 2):
             first = series.coefficient(0) - (0 if n == 2 else series.coefficient(2))
             yield Step([], [goal.sign(first, ">=")] if goal.kind == "pd" else [], [_angle_note(profile), series.note])
+
+
+@rule(
+    "gegenbauer_series",
+    "pd cpd",
+    order=77,
+    group=GROUP,
+    name="Gegenbauer coefficients of a power series",
+    french=(
+        "Coefficients de Gegenbauer d'une série entière",
+        "Soit p un polynôme et f une série entière à coefficients positifs sur [−1, 1]. Sur la sphère, p + f est DP "
+        "(CDP) si p plus un polynôme de Taylor de f l'est, car le reste de f est DP.",
+    ),
+)
+def gegenbauer_series(goal: Claim) -> Steps:
+    """Let p be a polynomial and f a power series with nonnegative coefficients on [−1, 1]. On the sphere, p + f is PD
+    (CPD) if p plus a Taylor polynomial of f is, because the remainder of f is PD.
+    """
+    n = _ambient(goal)
+    profile = zonal_profile(goal) if n and goal.expr.is_Add else None
+    if n is None or profile is None or not is_analytic(profile):
+        return
+    plain, others = sp.sift(terms(profile), lambda term: polynomial(term, s) is not None, binary=True)
+    table, series = polynomial(sp.Add(*plain), s), sp.Add(*others)
+    if not plain or not others or not table or series.free_symbols != {s}:
+        return
+    slope = series
+    for k in range(min(max(table) + 9, _LONGEST_TAYLOR)):
+        value = slope.xreplace({s: S.Zero}) / sp.factorial(k)
+        if not is_finite(value) or constant_sign(value) not in (0, 1) or size(slope) > 1500:
+            return
+        table[k] = table.get(k, S.Zero) + value
+        weights = gegenbauer_coefficients(table, n)[goal.kind == "cpd" :]
+        if all(goal.holds(weight, ">=") for weight in weights):
+            taylor = sp.Add(*(weight * COSINE**power for power, weight in table.items()))
+            yield Step(
+                [goal.series(series, sp.Interval(-1, 1)), goal.same(taylor)], notes=[Note("f(t) = {f}", f=series)]
+            )
+            return
+        slope = factored(derivative(slope, s))

@@ -15,6 +15,7 @@ from kalgebra.symbolic.bounds.asymptotics import limit, substitute
 from kalgebra.symbolic.bounds.constants import compare, is_infinite
 from kalgebra.symbolic.bounds.pieces import cut, exact_roots, first_kink
 from kalgebra.symbolic.bounds.polynomials import factored, is_zero
+from kalgebra.symbolic.bounds.sampling import sampled_signs
 from kalgebra.symbolic.bounds.signs import derivative
 from kalgebra.symbolic.bounds.spans import POSITIVE_LINE, Span, Undecided
 from kalgebra.symbolic.ranges import proves
@@ -54,6 +55,11 @@ def is_smooth(pieces: Pieces, goal: Claim) -> bool:
 
 def is_nonnegative(pieces: Pieces, goal: Claim) -> bool:
     return all(holds_on(piece, piece.expr, ">=", goal) for piece in pieces)
+
+
+def may_be_nonnegative(pieces: Pieces) -> bool:
+    """False if a few samples show a negative value, which spares the proofs that would come to nothing."""
+    return not any(-1 in sampled_signs(piece.expr, ((r, Span(piece.low, piece.high, True, True)),)) for piece in pieces)
 
 
 def value_at(expr: Expr, point: Expr, side: int, goal: Claim) -> Expr | None:
@@ -114,7 +120,7 @@ def split(profile: Expr, goal: Claim) -> Pieces | None:
     return tuple(pieces)
 
 
-def smooth_profile(form: Radial, goal: Claim) -> Expr | None:
+def smooth_profile(form: Radial) -> Expr | None:
     """The profile, if it has no kink."""
     return form.profile if first_kink(form.profile) is None and is_continuous(form.profile) else None
 
@@ -182,14 +188,15 @@ def is_multiply_monotone(pieces: Pieces, twice_order: int, goal: Claim) -> bool:
     By Williamson's theorem it is, for a whole m, if g and its first m descents are nonnegative, all but the last of
     them continuous, and the last nonincreasing.
     """
-    if not is_nonnegative(pieces, goal) or not is_smooth(pieces, goal):
+    # A function that does not rise is nonnegative if its last piece is.
+    if not may_be_nonnegative(pieces) or not is_nonnegative(pieces[-1:], goal) or not is_smooth(pieces, goal):
         return False
     lower = descent(pieces)
     if twice_order <= 0:
-        falls = all(jump is not None and goal.holds(jump, "<=") for jump in jumps(pieces, goal))
-        return falls and is_nonnegative(lower, goal) and is_smooth(lower, goal)
-    if twice_order == 1 and len(pieces) == 2 and pieces[1].expr == 0:
-        # The solutions of this equation are the multiples of √(a² − r²).
-        if is_zero(lower[0].expr * (pieces[0].high ** 2 - r**2) - pieces[0].expr):
-            return True
-    return is_joined(pieces, goal) and is_multiply_monotone(lower, twice_order - 2, goal)
+        rises = (jump is None or not goal.holds(jump, "<=") for jump in jumps(pieces, goal))
+        return is_nonnegative(lower, goal) and is_smooth(lower, goal) and not any(rises)
+    (_, end, first), *others = pieces
+    # The solutions of this equation are the multiples of √(a² − r²).
+    if twice_order == 1 and [p.expr for p in others] == [0] and is_zero(lower[0].expr * (end**2 - r**2) - first):
+        return is_nonnegative(pieces, goal)
+    return is_multiply_monotone(lower, twice_order - 2, goal) and is_joined(pieces, goal)

@@ -29,7 +29,9 @@ class CosineSeries:
     pieces: Pieces
     length: Expr
     general: tuple[Expr, Expr]
-    """The coefficient for an even k > 0 and for an odd k, wherever the formula is finite."""
+    """The coefficient for an even k > 0 and for an odd k."""
+    divisors: tuple[Expr, ...]
+    """Where one of these is 0, the profile resonates and the general formulas do not apply."""
 
     def coefficient(self, index: int) -> Expr:
         frequency = index * sp.pi / self.length
@@ -40,13 +42,18 @@ class CosineSeries:
         for first in (1, 2):
             formula = self.general[first % 2]
             formula -= substitute(formula, {k: k + lag}) if lag else 0
-            if not _holds_from(formula, first, goal):
-                if not _holds_from(formula, first + _SINGLY, goal):
+            if not self._holds_from(formula, first, goal):
+                if not self._holds_from(formula, first + _SINGLY, goal):
                     return False
                 for index in range(first, first + _SINGLY, 2):
                     if not goal.holds(self.coefficient(index) - (self.coefficient(index + lag) if lag else 0), ">="):
                         return False
         return True
+
+    def _holds_from(self, formula: Expr, start: int, goal: Claim) -> bool:
+        known = {**goal.known, k: Span(start)}
+        needs = [(formula, ">="), *((divisor, "!=") for divisor in self.divisors)]
+        return all(proves(subject, relation, goal.domain, known) for subject, relation in needs)
 
     @property
     def note(self) -> Note:
@@ -58,12 +65,6 @@ class CosineSeries:
         )
 
 
-def _holds_from(formula: Expr, start: int, goal: Claim) -> bool:
-    known = {**goal.known, k: Span(start)}
-    needs = [(formula, ">="), *((needed.subject, needed.relation) for needed in requirements(formula))]
-    return all(proves(subject, relation, goal.domain, known) for subject, relation in needs)
-
-
 def cosine_series(pieces: Pieces, length: Expr) -> CosineSeries | None:
     """The series on [0, L] of a profile whose last piece is a constant that starts no later than L."""
     *inner, last = pieces
@@ -72,6 +73,8 @@ def cosine_series(pieces: Pieces, length: Expr) -> CosineSeries | None:
     integral = finite_integral(inner)
     if integral is None:
         return None
+    needs = requirements(sp.Tuple(*(part for pair in integral.values() for part in pair)))
+    divisors = tuple(needed.subject.xreplace({t: k * sp.pi / length}) for needed in needs if needed.subject.has(t))
     at_end = integral.pop(length, (S.Zero, S.Zero))[0]
     even, odd = (Add(as_formula(integral), sign * at_end).xreplace({t: k * sp.pi / length}) for sign in (1, -1))
-    return CosineSeries(inner, length, (factored(even), factored(odd)))
+    return CosineSeries(inner, length, (factored(even), factored(odd)), divisors)

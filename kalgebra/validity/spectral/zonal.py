@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import lru_cache
 
 import sympy as sp
@@ -12,15 +13,19 @@ from kalgebra.symbolic.bounds.asymptotics import substitute
 from kalgebra.symbolic.bounds.constants import BITS, ball, ball_ends, is_infinite
 from kalgebra.symbolic.bounds.enclosure import enclose
 from kalgebra.symbolic.bounds.spans import Span, Undecided
+from kalgebra.symbolic.monomials import TooLarge
 from kalgebra.symbolic.nodes import Total, x, y
 from kalgebra.symbolic.precision import working_precision
 from kalgebra.validity.algebra import expanded
 from kalgebra.validity.claims import Claim, s
 from kalgebra.validity.shapes import coefficients, variables
 from kalgebra.validity.spectral.distances import on_sphere, r
+from kalgebra.validity.spectral.piecewise import Piece
+from kalgebra.validity.spectral.transforms import finite_integral
 
 COSINE = Total(x * y)
 _HIGHEST_MULTIPLE = 40
+_WIDEST_INTEGRATED = 8
 
 
 @lru_cache(maxsize=1 << 10)
@@ -57,6 +62,10 @@ def angular_profile(goal: Claim) -> Expr | None:
     profile = zonal_profile(goal) if goal.expr.has(sp.acos, sp.asin) else None
     if profile is None or not profile.has(sp.acos(s), sp.asin(s)):
         return None
+    return _in_angle(profile)
+
+
+def _in_angle(profile: Expr) -> Expr | None:
     angles = {sp.acos(s): r, sp.asin(s): sp.pi / 2 - r, sp.sqrt(1 - s**2): sp.sin(r), s: sp.cos(r)}
     try:
         return substitute(profile, angles)
@@ -110,6 +119,12 @@ def _exact_mean(term: Expr, n: int) -> Expr | None:
         # (1 ± s)/2 follows the law Beta(a, a).
         a = sp.Rational(n - 1, 2)
         return (2 * offset) ** power * sp.gamma(a + power) * sp.gamma(2 * a) / (sp.gamma(a) * sp.gamma(2 * a + power))
+    angular = _in_angle(term) if n <= _WIDEST_INTEGRATED else None
+    with suppress(TooLarge):
+        integral = angular and finite_integral([Piece(S.Zero, sp.pi, angular * sp.sin(r) ** (n - 2))], S.Zero)
+        if integral:
+            weight = sp.sqrt(sp.pi) * sp.gamma(sp.Rational(n - 1, 2)) / sp.gamma(sp.Rational(n, 2))
+            return sp.Add(*(value for value, _ in integral.values())) / weight
     return None
 
 
