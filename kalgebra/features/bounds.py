@@ -13,16 +13,37 @@ from kalgebra.errors import DomainError
 from kalgebra.features.closure import Factorisation
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.numeric.balls import enclose
+from kalgebra.symbolic.congruence import tidy
 from kalgebra.symbolic.domains import Ball, Constraint, Domain, Interval, Sphere
 from kalgebra.symbolic.functions import function_of
 from kalgebra.symbolic.monomials import Monomial
 from kalgebra.symbolic.nodes import Component, x
+from kalgebra.symbolic.precision import working_precision
 from kalgebra.symbolic.ranges import range_of
+
+_LARGEST_EXPONENT = 2_000
 
 
 def ball(number: sp.Expr) -> arb:
     """An enclosure of an exact number, at the working precision."""
     return arb(enclose(number, [0], [0], ctx.prec))
+
+
+def least(*bounds: sp.Expr) -> sp.Expr:
+    """The least of some upper bounds, each first raised to a rational, which SymPy can always compare."""
+    return min(
+        bound if bound.is_Rational or bound is S.NegativeInfinity else _rational_above(bound) for bound in bounds
+    )
+
+
+def _rational_above(number: sp.Expr) -> sp.Expr:
+    with working_precision(128):
+        if number.has(S.Infinity, S.ComplexInfinity, S.NaN) or not (enclosure := ball(number)).is_finite():
+            return S.Infinity
+        mantissa, exponent = map(int, enclosure.upper().man_exp())
+    if exponent > _LARGEST_EXPONENT:
+        return S.Infinity
+    return mantissa * sp.Integer(2) ** exponent if exponent > -_LARGEST_EXPONENT else sp.Rational(1, 2**1000)
 
 
 def domain_radius(domain: Domain) -> sp.Expr:
@@ -39,6 +60,8 @@ def domain_radius(domain: Domain) -> sp.Expr:
 
 def supremum(expr: sp.Expr, kernel: Kernel, radius: sp.Expr) -> sp.Expr:
     """An upper bound on a function of x."""
+    if expr.has(sp.sin) and sp.count_ops(expr) < 200:
+        expr = tidy(expr)
     if expr.is_number:
         return expr
     try:
@@ -53,7 +76,7 @@ def supremum(expr: sp.Expr, kernel: Kernel, radius: sp.Expr) -> sp.Expr:
     is_entire = all(f and f.continuous and not f.requires(*[x] * (f.arity or 2)) for f in functions)
     if is_entire and all(node.exp.is_Integer and node.exp > 0 for node in expr.atoms(sp.Pow)):
         bounds.append(range_of(expr.xreplace({x: radius * x}), Domain(kernel.domain.dim, (Constraint(Ball()),))).high)
-    return sp.Min(*bounds)
+    return least(*bounds)
 
 
 def largest_diagonal(found: Factorisation, diagonal: sp.Expr | None, kernel: Kernel, radius: sp.Expr) -> sp.Expr:
@@ -73,9 +96,9 @@ def largest_diagonal(found: Factorisation, diagonal: sp.Expr | None, kernel: Ker
     largest: dict[tuple[Monomial, int], sp.Expr] = defaultdict(lambda: S.Zero)
     for i, row in separation.matrix.items():
         total = sp.Add(*(abs(value) / sp.sqrt(weights[i] * weights[j]) for j, value in row.items()))
-        largest[groups[i]] = max(largest[groups[i]], total)
+        largest[groups[i]] = max(largest[groups[i]], least(total))
     bound = S.Zero
     for (other, degree), total in largest.items():
         factor = sp.Mul(*(separation.atoms[atom] ** (2 * n) for atom, n in other))
         bound += total * radius ** (2 * degree) * supremum(factor, kernel, radius)
-    return bound if diagonal is None else sp.Min(bound, supremum(diagonal, kernel, radius))
+    return bound if diagonal is None else least(bound, supremum(diagonal, kernel, radius))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import sympy as sp
 
@@ -41,13 +41,21 @@ class Factorisation:
     squares: list[Square]
     steps: tuple[Step, ...] = ()
 
+    @cached_property
+    def distinct_pivots(self) -> tuple[list[sp.Expr], list[int]]:
+        """The different pivots, which are usually few, and which of them each square has."""
+        positions: dict[sp.Expr, int] = {}
+        choices = [positions.setdefault(pivot, len(positions)) for pivot, _ in self.squares]
+        return list(positions), choices
+
     def function(self, square: Square) -> sp.Expr:
         return self.separation.combination(square.column)
 
     def signs(self, known: Mapping[sp.Symbol, sp.Interval]) -> list[int]:
         """For each pivot 1 or −1, or 0 if the values of free parameters decide."""
-        found = {pivot: sign_of(pivot, known) for pivot in {pivot for pivot, _ in self.squares}}
-        return [found[pivot] for pivot, _ in self.squares]
+        pivots, choices = self.distinct_pivots
+        found = [sign_of(pivot, known) for pivot in pivots]
+        return [found[choice] for choice in choices]
 
     def conditions(self, known: Mapping[sp.Symbol, sp.Interval]) -> tuple[sp.Basic, ...]:
         """What the free parameters must meet for the features to be real and finite."""
@@ -80,19 +88,25 @@ def _odd_part(value: sp.Expr) -> sp.Expr:
 
 
 def factorise(
-    source: Construction | sp.Expr, kernel: Kernel, budget: Budget, conditional: bool = False, rank: int = 0
+    source: Callable[[Walk], Polynomial] | sp.Expr,
+    kernel: Kernel,
+    budget: Budget,
+    conditional: bool = False,
+    rank: int = 0,
 ) -> Factorisation:
-    """Factorise a formula or a construction, with the domain and parameters of `kernel`.
+    """Factorise a formula, or the terms that `source` gets from a walk, with the domain and parameters of `kernel`.
 
     If `conditional`, the constant function comes last, so that a CPD kernel has at most one negative pivot.
     Raises `Asymmetric` or one of `separable.FAILURES`.
     """
-    walk = _Walk(kernel, kernel.domain, budget)
-    terms = walk.construction(source) if isinstance(source, Construction) else walk.formula(source)
+    walk = Walk(kernel, kernel.domain, budget)
+    terms = walk.formula(source) if isinstance(source, sp.Expr) else source(walk)
     separation = collect(walk.separator, terms, conditional, rank)
     if not separation.is_symmetric:
         raise Asymmetric
     found = separation.squares(budget, constant_last=conditional)
+    if conditional:
+        found.sort(key=lambda square: bool(square.pivot.is_negative))
     steps = walk.steps
     if separation.dropped:
         verb = "function is a combination" if separation.dropped == 1 else "functions are combinations"
@@ -105,7 +119,9 @@ def factorise(
     return Factorisation(separation, found, tuple(steps))
 
 
-class _Walk:
+class Walk:
+    """Applies the closure rules to constructions and formulas, and notes each step."""
+
     def __init__(self, kernel: Kernel, domain: Domain, budget: Budget) -> None:
         self.kernel, self.budget = kernel, budget
         self.separator = Separator(domain, budget, known=free_ranges(kernel))
@@ -142,7 +158,7 @@ class _Walk:
         """The features of the child, in other variables."""
         if isinstance(node, OnColumns) and not node.child.children:
             return None
-        inner = _Walk(self.kernel, Domain(dim), self.budget)
+        inner = Walk(self.kernel, Domain(dim), self.budget)
         terms = inner.construction(node.child)
         if len(terms) > _MOST_CARRIED:
             return None
@@ -174,19 +190,19 @@ class _Walk:
         return self._noted("The sum {} concatenates features", expr, add(parts))
 
     def _product(self, parts: list[Polynomial], expr: sp.Expr) -> Polynomial:
-        terms = multiply(map(self._diagonal, parts), self.budget)
+        terms = multiply(map(self.diagonal, parts), self.budget)
         rule = "is a Kronecker product of features" if sum(len(part) > 1 for part in parts) > 1 else "rescales features"
         return self._noted(f"The product {{}} {rule}", expr, terms)
 
     def _power(self, base: Polynomial, exponent: int, expr: sp.Expr) -> Polynomial:
-        terms = power(self._diagonal(base), exponent, self.budget)
+        terms = power(self.diagonal(base), exponent, self.budget)
         return self._noted("The power {} is a symmetric power of features, with multinomial weights", expr, terms)
 
     def _noted(self, sentence: str, expr: sp.Expr, terms: Polynomial) -> Polynomial:
         self.steps.append(Step(f"{sentence}: {len(terms)} term{'s' * (len(terms) != 1)}.", (expr,)))
         return terms
 
-    def _diagonal(self, terms: Polynomial) -> Polynomial:
+    def diagonal(self, terms: Polynomial) -> Polynomial:
         """The terms of a PD kernel with cross terms as Σ dₖ fₖ(x) fₖ(y), whose products and powers have none."""
         if len(terms) < 2 or all(left == right for left, right in map(halves, terms)):
             return terms

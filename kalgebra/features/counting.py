@@ -66,7 +66,8 @@ def _built(expr: sp.Expr, kernel: Kernel) -> int | None:
 
 
 def _positive(terms: Iterable[tuple[sp.Expr, object]], kernel: Kernel) -> bool:
-    return all(sign_of(weight, free_ranges(kernel)) > 0 for weight in {weight for weight, _ in terms})
+    """Whether no weight is negative, for the values of free parameters that make the kernel PD."""
+    return all(sign_of(weight, free_ranges(kernel)) >= 0 for weight in {weight for weight, _ in terms})
 
 
 def _power(expr: sp.Expr, kernel: Kernel) -> int | None:
@@ -89,7 +90,7 @@ def _product(expr: sp.Expr, kernel: Kernel) -> int | None:
         return None if rank is None else rank ** len(columns)
     if not expr.is_Mul:
         return None
-    groups = sp.sift(expr.args, sides)
+    groups = sp.sift([part for factor in expr.args for part in _split_exponential(factor)], sides)
     scale, left, right = (sp.Mul(*groups[side]) for side in (0, LEFT, RIGHT))
     if (
         swap(left) != right
@@ -101,9 +102,13 @@ def _product(expr: sp.Expr, kernel: Kernel) -> int | None:
         return count(groups[BOTH][0], kernel)
     read = [_columns(factor, domain.min_dim) for factor in groups[BOTH]]
     if not is_box or sum(map(len, read)) != len(set().union(*read)):
-        return count(sp.Mul(*groups[BOTH]), kernel) if len(groups[BOTH]) < len(expr.args) else None
+        return count(sp.Mul(*groups[BOTH]), kernel) if groups[0] or groups[LEFT] else None
     ranks = [count(factor, kernel) for factor in groups[BOTH]]
     return None if None in ranks else math.prod(filter(None, ranks))
+
+
+def _split_exponential(factor: sp.Expr) -> list[sp.Expr]:
+    return [sp.exp(term) for term in sp.Add.make_args(factor.args[0])] if isinstance(factor, sp.exp) else [factor]
 
 
 def _columns(expr: sp.Expr, dim: int) -> set[int]:

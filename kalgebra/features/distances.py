@@ -13,7 +13,7 @@ from sympy import S
 from kalgebra.symbolic.congruence import SparseMatrix, Square, squares, tidy
 from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.monomials import Budget
-from kalgebra.symbolic.nodes import Comparison, Component, in_coordinates, x, y
+from kalgebra.symbolic.nodes import Comparison, Component, Reduction, Total, at_column, d, in_coordinates, x, y
 from kalgebra.symbolic.separator import Separator, degrees, halves, sides
 
 _WORK = 5_000_000
@@ -39,6 +39,8 @@ class Radius:
 
     @property
     def expr(self) -> sp.Expr:
+        if self.rank > 1 and self.squares == [(1, {i: 1}) for i in range(self.rank)]:
+            return sp.sqrt(Total((x - y) ** 2, range(self.rank)))
         forms = (sp.Add(*(value * (x[i] - y[i]) for i, value in column.items())) for _, column in self.squares)
         return sp.sqrt(sp.Add(*(pivot * form**2 for (pivot, _), form in zip(self.squares, forms, strict=True))))
 
@@ -52,7 +54,7 @@ class Radius:
 def in_radii(expr: sp.Expr, dim: int) -> tuple[sp.Expr, dict[sp.Symbol, Radius]]:
     """The formula in positive symbols, and the radius that each stands for."""
     finder = _Finder(dim)
-    profile = finder.rewrite(in_coordinates(expr, dim))
+    profile = finder.rewrite(in_coordinates(expr, 1) if dim == 1 else expr.xreplace({d: sp.Integer(dim)}))
     unsigned = {signed: symbol for symbol, signed in finder.signed.items()}
     if not _is_even(profile):
         raise NoSpectrum(expr, True)
@@ -82,6 +84,9 @@ class _Finder:
             return self._polynomial(expr)
         if isinstance(expr, Comparison):
             raise NoSpectrum(expr, False)
+        if isinstance(expr, Reduction):
+            columns = expr.columns or range(self.separator.domain.min_dim)
+            return type(expr).fold(*(self.rewrite(at_column(expr.body, column)) for column in columns))
         if expr.is_Add:
             low, others = sp.sift(expr.args, lambda term: degrees(term)[1] <= 2, binary=True)
             return sp.Add(self._polynomial(sp.Add(*low)), *map(self.rewrite, others))
@@ -93,7 +98,7 @@ class _Finder:
 
     def _polynomial(self, expr: sp.Expr) -> sp.Expr:
         """c + a·δ + δᵀAδ, where δ = x − y."""
-        terms = {halves(m): tidied for m, value in self.separator.terms(expr).items() if (tidied := tidy(value)) != 0}
+        terms = {halves(m): tidied for m, value in self.separator.expand(expr).items() if (tidied := tidy(value)) != 0}
         offset = terms.pop(((), ()), S.Zero)
         expected: dict[Hashable, sp.Expr] = {}
         linear: dict[int, sp.Expr] = {}

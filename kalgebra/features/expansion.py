@@ -99,6 +99,8 @@ class _Expansion:
         raise NotSeparable(whole)
 
     def _exponential(self, expr: sp.Expr, exponent: sp.Expr) -> Series:
+        # As a wave of the double angle, sin²(x − y) has features of constant length, whose series ends soonest.
+        exponent = exponent.replace(_is_squared_wave, _double_angle)
         terms = sp.Add.make_args(sp.expand_mul(exponent, deep=False))
         finite, others = (sp.Add(*group) for group in sp.sift(terms, self._separates, binary=True))
         parts: list[Series] = [self._finite_exponential(finite)] if finite != 0 else []
@@ -126,6 +128,14 @@ class _Expansion:
         return Exponential(
             sp.exp(exponent), shift, Finite(rest, factorise(rest, self.kernel, self.budget), self.kernel)
         )
+
+
+def _is_squared_wave(node: sp.Basic) -> bool:
+    return bool(node.is_Pow and node.exp == 2 and isinstance(node.base, sp.sin | sp.cos) and sides(node) == BOTH)
+
+
+def _double_angle(square: sp.Pow) -> sp.Expr:
+    return (1 + (1 if isinstance(square.base, sp.cos) else -1) * sp.cos(2 * square.base.args[0])) / 2
 
 
 def _as_totals(expr: sp.Expr, kernel: Kernel) -> sp.Expr:

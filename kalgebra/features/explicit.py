@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import sympy as sp
 from sympy import S
+from sympy.polys.matrices import DomainMatrix
 
 from kalgebra import limits
 from kalgebra.errors import FeatureMapError, LimitError
-from kalgebra.features.closure import WORK, Asymmetric, Factorisation, factorise
+from kalgebra.features.closure import WORK, Asymmetric, Factorisation, Walk, factorise, sign_of
 from kalgebra.features.counting import CEILING, count, most_terms
 from kalgebra.features.maps import FeatureMap, Step, count_text, free_ranges
 from kalgebra.kernels.evaluation import float_values
 from kalgebra.kernels.kernel import Kernel
-from kalgebra.kernels.tree import Construction
 from kalgebra.symbolic.congruence import squares
-from kalgebra.symbolic.monomials import Budget, TooLarge
+from kalgebra.symbolic.monomials import Budget, Monomial, Polynomial, TooLarge, accumulate
 from kalgebra.symbolic.nodes import Component, swap, x
 from kalgebra.symbolic.printing import to_latex, to_text, to_unicode
-from kalgebra.symbolic.separable import FAILURES, separate
+from kalgebra.symbolic.separable import FAILURES, collect
 
 if TYPE_CHECKING:
     from kalgebra.features.evaluation import Program
@@ -40,24 +40,33 @@ class ExplicitMap(FeatureMap):
     """K(x, y) = φ(x)ᵀQφ(y) with the fewest features, each a formula in x.
 
     Attributes:
-        source: the construction that φ represents exactly: the kernel's own, or its truncated series.
         conditional: whether Q may have one negative direction, as a CPD kernel needs.
     """
 
     order: int | None = None
     radius: float = np.inf
 
-    def __init__(
-        self, kernel: Kernel, source: Construction | None = None, conditional: bool = False, rank: int | None = None
-    ) -> None:
-        self.kernel, self.source, self.conditional = kernel, kernel.tree if source is None else source, conditional
-        self._terms = most_terms(self._target, kernel.domain.min_dim)
-        self._rank = rank if rank or self._terms <= EAGER_TERMS else count(self._target, kernel)
+    def __init__(self, kernel: Kernel, conditional: bool = False) -> None:
+        self.kernel, self.conditional = kernel, conditional
+        self._rank = self._count()
         self.dim = self._rank if self._rank and self._rank > EAGER_TERMS else len(self.factorisation.squares)
 
-    @property
-    def _target(self) -> sp.Expr:
-        return self.kernel.bind(self.source.flat)
+    def _count(self) -> int | None:
+        """The dimension, if it may be large and can be told without building the map."""
+        is_small = most_terms(self.kernel.bound, self.kernel.domain.min_dim) <= EAGER_TERMS
+        return None if is_small else count(self.kernel.bound, self.kernel)
+
+    def _terms(self, walk: Walk) -> Polynomial:
+        return walk.construction(self.kernel.tree)
+
+    def _target(self, walk: Walk) -> Polynomial:
+        """What φ(x)ᵀQφ(y) must equal."""
+        return walk.separator.expand(self.kernel.bound)
+
+    def _size_text(self) -> str:
+        most = most_terms(self.kernel.bound, self.kernel.domain.min_dim)
+        is_telling = self.kernel.domain.min_dim < most < CEILING
+        return f"its dimension is at most {most}" if is_telling else "it has too many terms"
 
     @property
     def error_bound(self) -> float:
@@ -77,12 +86,11 @@ class ExplicitMap(FeatureMap):
                 f"{limits.FEATURE_DIMENSION} features can be built. {APPROXIMATIONS}"
             )
         try:
-            found = factorise(self.source, self.kernel, Budget(WORK + 30 * rank), self.conditional, rank)
+            found = factorise(self._terms, self.kernel, Budget(WORK + 60 * rank), self.conditional, rank)
         except TooLarge:
-            bound = f"at most {self._terms}" if self._terms < CEILING else "too great to count"
+            size = f"its dimension is {rank}" if rank else self._size_text()
             raise LimitError(
-                f"The feature map of {self.kernel} is too large to derive exactly: its dimension is {rank or bound}. "
-                + APPROXIMATIONS
+                f"The feature map of {self.kernel} is too large to derive exactly: {size}. {APPROXIMATIONS}"
             ) from None
         except Asymmetric:
             raise FeatureMapError(
@@ -144,26 +152,25 @@ class ExplicitMap(FeatureMap):
         """The features, as formulas in x[0], x[1], ..., or in x for points of dimension 1."""
         found = self.factorisation
         separation, known = found.separation, free_ranges(self.kernel)
-        signed = {pivot: sign for (pivot, _), sign in zip(found.squares, self.signs, strict=True)}
-        roots = {pivot: _root(pivot if sign > 0 else -pivot, known) for pivot, sign in signed.items()}
         atoms = [self._spelled(atom) for atom in separation.atoms]
         powers = {pair: atoms[pair[0]] ** pair[1] for pair in set().union(*separation.functions)}
-        multiply = _Multiplier([*roots.values(), *powers.values()], all(_is_coordinate(atom) for atom in atoms))
-
-        def term(scale: sp.Expr, index: int) -> sp.Expr:
-            return multiply(scale, [powers[pair] for pair in separation.functions[index]])
-
+        pivots, choices = found.distinct_pivots
+        roots = [_root(pivot if sign_of(pivot, known) >= 0 else -pivot, known) for pivot in pivots]
+        if all(map(_is_coordinate, atoms)) and all(len(column) == 1 for _, column in found.squares):
+            return _monomials(roots, choices, powers, [separation.functions[min(c)] for _, c in found.squares])
         return [
-            term(roots[pivot], next(iter(column)))
-            if len(column) == 1 and S.One in column.values()
-            else roots[pivot] * sp.Add(*(value * term(S.One, index) for index, value in column.items()))
-            for pivot, column in found.squares
+            roots[choice] * self._spelled(found.function(square))
+            for choice, square in zip(choices, found.squares, strict=True)
         ]
 
     @cached_property
     def expr(self) -> sp.ImmutableMatrix:
         """The features as a SymPy column."""
-        return sp.ImmutableMatrix(self.dim, 1, self.features)
+        if self.dim < 2:
+            return sp.ImmutableMatrix(self.dim, 1, self.features)
+        # The public constructor converts and compares each entry, which takes as long as deriving it.
+        rows = {index: {0: feature} for index, feature in enumerate(self.features)}
+        return sp.ImmutableMatrix._fromrep(DomainMatrix(rows, (self.dim, 1), sp.EXRAW))
 
     @property
     def names(self) -> list[str]:
@@ -192,8 +199,11 @@ class ExplicitMap(FeatureMap):
         For a truncated series, K is the truncated kernel.
         """
         inner = sp.Add(*(int(sign) * f * swap(f) for sign, f in zip(self.signs, self.expr, strict=True)))
+        walk = Walk(self.kernel, self.kernel.domain, Budget(100 * WORK))
         try:
-            return not separate(inner - self._target, self.kernel.domain, Budget(100 * WORK)).matrix
+            difference = dict(walk.separator.expand(inner))
+            accumulate(difference, self._target(walk), S.NegativeOne)
+            return not collect(walk.separator, difference).matrix
         except FAILURES:
             return False
 
@@ -257,18 +267,18 @@ def _is_coordinate(atom: sp.Expr) -> bool:
     return isinstance(atom, Component) or atom == x
 
 
-class _Multiplier:
-    """SymPy's product, without its search for what to combine when the factors are powers of distinct coordinates."""
-
-    def __init__(self, known: Sequence[sp.Expr], is_plain: bool) -> None:
-        self.is_plain = is_plain
-        factors = {factor for expr in known for factor in sp.Mul.make_args(expr) if not factor.is_Number}
-        ordered = sorted(factors, key=cmp_to_key(sp.Basic.compare)) if is_plain else []
-        self.positions = {factor: position for position, factor in enumerate(ordered)}
-
-    def __call__(self, scale: sp.Expr, factors: list[sp.Expr]) -> sp.Expr:
-        if not (self.is_plain and factors):
-            return sp.Mul(scale, *factors)
-        number, rest = scale.as_coeff_mul()
-        ordered = sorted([*rest, *factors], key=self.positions.__getitem__)
-        return sp.Mul._from_args(ordered if number is S.One else [number, *ordered], is_commutative=True)
+def _monomials(
+    scales: list[sp.Expr], choices: list[int], powers: dict[tuple[int, int], sp.Expr], functions: list[Monomial]
+) -> list[sp.Expr]:
+    """scale × monomial, without SymPy's search for factors to combine: powers of distinct coordinates have none."""
+    parts = [scale.as_coeff_mul() for scale in scales]
+    factors = sorted({*powers.values(), *(f for _, rest in parts for f in rest)}, key=cmp_to_key(sp.Basic.compare))
+    position = {factor: index for index, factor in enumerate(factors)}
+    of_power = {pair: position[power] for pair, power in powers.items()}
+    of_scale = [([] if number is S.One else [number], [position[f] for f in rest]) for number, rest in parts]
+    products = []
+    for choice, function in zip(choices, functions, strict=True):
+        number, rest = of_scale[choice]
+        ordered = [factors[index] for index in sorted(rest + [of_power[pair] for pair in function])]
+        products.append(sp.Mul._from_args(number + ordered, is_commutative=True) if function else scales[choice])
+    return products

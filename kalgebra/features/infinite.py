@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from decimal import ROUND_CEILING, Context, Decimal
 from functools import cached_property
@@ -15,13 +16,14 @@ from flint import arb
 from kalgebra import limits
 from kalgebra.errors import FeatureMapError, LimitError, ParameterError
 from kalgebra.features.bounds import domain_radius
+from kalgebra.features.closure import Walk
 from kalgebra.features.expansion import expand
 from kalgebra.features.explicit import APPROXIMATIONS, ExplicitMap, Indefinite, column_latex
 from kalgebra.features.maps import FeatureMap, Step, free_ranges, positive_number, whole_number
 from kalgebra.features.series import Diverges, Legend, Series, tail_bounds
 from kalgebra.kernels.evaluation import float_values
 from kalgebra.kernels.kernel import Kernel
-from kalgebra.kernels.tree import Formula, Sum
+from kalgebra.symbolic.monomials import Polynomial, add
 from kalgebra.symbolic.nodes import exact, x
 from kalgebra.symbolic.precision import working_precision
 from kalgebra.symbolic.printing import to_latex, to_unicode
@@ -142,7 +144,7 @@ class InfiniteMap(FeatureMap):
         lines = [
             f"  General term{'s' * (len(terms) > 1)}, for {', '.join(map(to_unicode, self.indices))} = 0, 1, 2, …:"
         ]
-        lines += [f"    {to_unicode(term)}" for term in terms[:limit]] + [f"  {note}" for note in legend.notes]
+        lines += [f"    {_term_text(term)}" for term in terms[:limit]] + [f"  {note}" for note in legend.notes]
         if first := self._first_features():
             lines.append(f"  First features: {', '.join(map(to_unicode, first))}, …")
         return lines
@@ -164,12 +166,23 @@ class TruncatedMap(ExplicitMap):
         self._radius = _radius(kernel, radius)
         self.radius = float(self._radius if radius is None else radius)
         try:
-            super().__init__(kernel, Sum(*map(Formula, series.terms(order))), rank=series.rank(order))
+            super().__init__(kernel)
         except Indefinite:
             raise Indefinite(
                 f"The series of {kernel} has negative terms, and is not positive definite when cut at order {order}. "
                 f"Try a higher order. {APPROXIMATIONS}"
             ) from None
+
+    def _count(self) -> int | None:
+        return self.series.rank(self.order)
+
+    def _terms(self, walk: Walk) -> Polynomial:
+        return add(map(walk.separator.in_graded_order, self.series.terms(self.order, walk)))
+
+    _target = _terms
+
+    def _size_text(self) -> str:
+        return f"order {self.order} has too many terms, so lower the order or the radius, or raise tol"
 
     @cached_property
     def error_bound(self) -> float:  # type: ignore[override]
@@ -190,6 +203,11 @@ class TruncatedMap(ExplicitMap):
             return super()._lines(limit)
         bound = f"  |K(x, y) − φ(x)ᵀφ(y)| ≤ {self.error_bound:.4g} for ‖x‖, ‖y‖ ≤ {self.radius:.6g}"
         return [*super()._lines(limit), bound]
+
+
+def _term_text(term: sp.Expr) -> str:
+    text = re.sub(r"factorial\((n_\d+)\)", r"(\1!)", to_unicode(term))
+    return re.sub(r"\bn_\d+", lambda index: to_unicode(sp.Symbol(index[0])), text)
 
 
 def _radius(kernel: Kernel, asked: sp.Expr | None) -> sp.Expr:

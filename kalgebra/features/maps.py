@@ -112,7 +112,7 @@ class FeatureMap(ABC):
 def count_text(count: Any) -> str:
     if count == sp.oo:
         return "∞"
-    return str(count) if count < 10**100 else f"about {sp.Float(count, 4)}"
+    return str(count) if count < 10**100 else f"about {sp.Integer(count).evalf(4)}"
 
 
 def require_memory(rows: int, columns: int) -> None:
@@ -159,7 +159,7 @@ def free_ranges(kernel: Kernel) -> dict[sp.Symbol, sp.Interval]:
 
 
 def require_defined(kernel: Kernel) -> None:
-    """Raise unless the formula is proved real and finite. A condition on free parameters alone is left to their values."""
+    """Raise unless the formula is proved real and finite. Conditions on free parameters alone wait for values."""
     known = free_ranges(kernel)
     needed = [r for r in kernel.requirements if not (known and r.subject.free_symbols <= known.keys())]
     if needed and (failure := undefined(needed, kernel.domain, known, expr=kernel.bound)):

@@ -59,9 +59,7 @@ class MercerMap(FeatureMap):
         sides = " × ".join(f"[{low:g}, {high:g}]" for low, high in box)
         self.derivation = [
             Step(f"The operator f ↦ ∫ K(·, y) f(y) dy on {sides} is discretised with {nodes} nodes along each axis."),
-            Step(
-                f"Its {self.dim} largest eigenvalues sum to {self.eigenvalues.sum():.6g}, of a trace of {self.trace:.6g}."
-            ),
+            Step(f"{self.dim} eigenvalues sum to {self.eigenvalues.sum():.6g}, of a trace of {self.trace:.6g}."),
         ]
 
     def _operator(self, count: int) -> np.ndarray:

@@ -7,6 +7,8 @@ import warnings
 import numpy as np
 from scipy import special
 
+from kalgebra.numeric.threads import single_threaded_blas
+
 _TINY = 2.0**-53
 # Coordinates of the Sobol' sequence beyond the dimension, for the choices of mixtures and scales.
 _SPARE_COORDINATES = 8
@@ -38,7 +40,8 @@ class Source:
         if dim == 1:
             return special.ndtri(self.uniform(rows))[:, None]
         width = min(dim, len(rows))
-        frames, triangles = np.linalg.qr(self.rng.standard_normal((-(-len(rows) // width), dim, width)))
+        with single_threaded_blas():
+            frames, triangles = np.linalg.qr(self.rng.standard_normal((-(-len(rows) // width), dim, width)))
         frames *= np.sign(np.diagonal(triangles, axis1=1, axis2=2))[:, None, :]
         lengths = np.sqrt(2 * special.gammaincinv(dim / 2, self.uniform(rows)))
         return frames.transpose(0, 2, 1).reshape(-1, dim)[: len(rows)] * lengths[:, None]

@@ -12,20 +12,21 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import sympy as sp
 from flint import arb, arb_poly
 from sympy import S
 
-from kalgebra.features.bounds import ball, largest_diagonal, supremum
-from kalgebra.features.closure import Factorisation
+from kalgebra.features.bounds import ball, largest_diagonal, least, supremum
+from kalgebra.features.closure import Factorisation, Walk
 from kalgebra.features.counting import has_interior
 from kalgebra.features.maps import Step, free_ranges
 from kalgebra.features.taylor import taylor_coefficient
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.symbolic.functions import function_of
+from kalgebra.symbolic.monomials import Budget, Polynomial, accumulate, add, constant, multiply, power
 from kalgebra.symbolic.nodes import diagonal, swap, x
 from kalgebra.symbolic.separator import degrees, sides
 
@@ -62,7 +63,7 @@ class Series(ABC):
     """1 if every term is PD by construction, −1 if every term's opposite is, else 0."""
 
     @abstractmethod
-    def terms(self, order: int) -> list[sp.Expr]:
+    def terms(self, order: int, walk: Walk) -> list[Polynomial]:
         """K₀, ..., K_order."""
 
     @abstractmethod
@@ -99,8 +100,8 @@ class Finite(Series):
     def features(self) -> list[sp.Expr]:
         return [sp.sqrt(self.sign * square.pivot) * self.found.function(square) for square in self.found.squares]
 
-    def terms(self, order: int) -> list[sp.Expr]:
-        return [self.expr if n == self.degree else S.Zero for n in range(order + 1)]
+    def terms(self, order: int, walk: Walk) -> list[Polynomial]:
+        return [walk.diagonal(walk.formula(self.expr)) if n == self.degree else {} for n in range(order + 1)]
 
     def size(self, radius: sp.Expr) -> sp.Expr:
         size = largest_diagonal(self.found, self.sign * diagonal(self.expr) if self.sign else None, self.kernel, radius)
@@ -135,8 +136,8 @@ class Sum(Series):
         signs = {part.sign for part in self.parts}
         self.sign = signs.pop() if len(signs) == 1 else 0
 
-    def terms(self, order: int) -> list[sp.Expr]:
-        return [sp.Add(*column) for column in zip(*(part.terms(order) for part in self.parts), strict=True)]
+    def terms(self, order: int, walk: Walk) -> list[Polynomial]:
+        return [add(column) for column in zip(*(part.terms(order, walk) for part in self.parts), strict=True)]
 
     def majorant(self, order: int, radius: sp.Expr) -> tuple[arb_poly, sp.Expr]:
         heads, totals = zip(*(part.majorant(order, radius) for part in self.parts), strict=True)
@@ -159,8 +160,8 @@ class Product(Series):
     def __post_init__(self) -> None:
         self.sign = math.prod(part.sign for part in self.parts)
 
-    def terms(self, order: int) -> list[sp.Expr]:
-        return reduce(_cauchy, (part.terms(order) for part in self.parts))
+    def terms(self, order: int, walk: Walk) -> list[Polynomial]:
+        return reduce(partial(_cauchy, budget=walk.budget), (part.terms(order, walk) for part in self.parts))
 
     def majorant(self, order: int, radius: sp.Expr) -> tuple[arb_poly, sp.Expr]:
         heads, totals = zip(*(part.majorant(order, radius) for part in self.parts), strict=True)
@@ -194,9 +195,12 @@ class Exponential(Series):
     def __post_init__(self) -> None:
         self.sign = max(self.inner.sign, 0)
 
-    def terms(self, order: int) -> list[sp.Expr]:
-        scale = sp.exp(self.shift) * sp.exp(swap(self.shift))
-        return [scale * self.inner.expr**n / sp.factorial(n) for n in range(order + 1)]
+    def terms(self, order: int, walk: Walk) -> list[Polynomial]:
+        scale, (inner,) = walk.formula(sp.exp(self.shift) * sp.exp(swap(self.shift))), self.inner.terms(0, walk)
+        return [
+            multiply([scale, constant(1 / sp.factorial(n)), power(inner, n, walk.budget)], walk.budget)
+            for n in range(order + 1)
+        ]
 
     def majorant(self, order: int, radius: sp.Expr) -> tuple[arb_poly, sp.Expr]:
         """On the diagonal the order has Poisson's law with mean k(x, x), whose tails grow with the mean."""
@@ -204,7 +208,7 @@ class Exponential(Series):
         logarithm = mean + 2 * supremum(self.shift, self.inner.kernel, radius)
         if self.sign == 1:
             whole = sp.expand(diagonal(2 * self.shift + self.inner.expr))
-            logarithm = sp.Min(logarithm, supremum(whole, self.inner.kernel, radius))
+            logarithm = least(logarithm, supremum(whole, self.inner.kernel, radius))
         if not logarithm.is_finite:
             raise Diverges(self.expr)
         rate, weights = ball(mean), [ball(logarithm - mean).exp()]
@@ -245,18 +249,20 @@ class Composition(Series):
             return sp.Rational(1, n) if n else S.Zero
         return taylor_coefficient(self.profile.func, n)
 
-    def terms(self, order: int) -> list[sp.Expr]:
+    def terms(self, order: int, walk: Walk) -> list[Polynomial]:
         # The argument's term of order 0 counts as order 1, so that each order has finitely many powers.
-        first, second, *rest = self.inner.terms(order + 1)
-        argument = [S.Zero, first + second, *rest][: order + 1]
-        total, power = [S.Zero] * (order + 1), [S.One] + [S.Zero] * order
+        first, *rest = self.inner.terms(order, walk)
+        argument = [{}, add([first, *rest[:1]]), *rest[1:]][: order + 1]
+        total: list[Polynomial] = [{} for _ in range(order + 1)]
+        raised = [constant(S.One), *({} for _ in range(order))]
         for n in range(order + 1):
-            total = [have + self.coefficient(n) * term for have, term in zip(total, power, strict=True)]
-            power = _cauchy(power, argument)
+            raised = _cauchy(raised, argument, walk.budget) if n else raised
+            for have, term in zip(total, raised, strict=True) if self.coefficient(n) != 0 else ():
+                accumulate(have, term, self.coefficient(n))
         return total
 
     def majorant(self, order: int, radius: sp.Expr) -> tuple[arb_poly, sp.Expr]:
-        head, size = self.inner.majorant(order + 1, radius)
+        head, size = self.inner.majorant(order, radius)
         argument = _cut(head + arb_poly([-head[0], head[0]]), order)
         argument = arb_poly([0, *argument.coeffs()[1:]])
         total = arb_poly()
@@ -269,7 +275,7 @@ class Composition(Series):
         function = function_of(self.profile)
         reach = function.series_radius if function else S.One
         value = self.profile.xreplace({t: size})
-        if (size <= reach) is not S.true or not value.is_finite:
+        if least(size - reach) > 0 or not least(value).is_finite:
             raise Diverges(self.expr)
         if not (self.profile.is_Pow and self.profile.exp.is_positive):
             return value
@@ -319,14 +325,14 @@ def _cut(polynomial: arb_poly, order: int) -> arb_poly:
     return arb_poly(polynomial.coeffs()[: order + 1])
 
 
-def _cauchy(first: Sequence[sp.Expr], second: Sequence[sp.Expr]) -> list[sp.Expr]:
-    present = [(i, term) for i, term in enumerate(first) if term is not S.Zero]
+def _cauchy(first: Sequence[Polynomial], second: Sequence[Polynomial], budget: Budget) -> list[Polynomial]:
+    present = [(i, term) for i, term in enumerate(first) if term]
     return [
-        sp.Add(*(term * second[n - i] for i, term in present if i <= n and second[n - i] is not S.Zero))
+        add(multiply([term, second[n - i]], budget) for i, term in present if i <= n and second[n - i])
         for n in range(len(first))
     ]
 
 
 def _symmetric_power(features: Sequence[sp.Expr], indices: Sequence[sp.Symbol]) -> sp.Expr:
-    powers = (sp.Pow(feature, n, evaluate=False) for feature, n in zip(features, indices, strict=True))
+    powers = (feature**n for feature, n in zip(features, indices, strict=True))
     return sp.Mul(*powers) / sp.sqrt(sp.Mul(*map(sp.factorial, indices)))

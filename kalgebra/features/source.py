@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import keyword
 import re
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from sympy.printing.numpy import SciPyPrinter
 from kalgebra.errors import FeatureMapError, ParameterError
 from kalgebra.features.maps import free_ranges
 from kalgebra.symbolic.functions import matern, spherical_mean, step
-from kalgebra.symbolic.nodes import Component, Point
+from kalgebra.symbolic.nodes import Component, Point, Reduction, Total
 from kalgebra.symbolic.singularities import Filled, remove_singularities
 
 if TYPE_CHECKING:
@@ -38,11 +39,15 @@ _TAKEN = {
 class _Printer(SciPyPrinter):
     def __init__(self, names: dict[sp.Symbol, str]) -> None:
         super().__init__({"fully_qualified_modules": True, "strict": True})
-        self.names = names
+        self.names, self.point = names, "x[0]"
 
     def _print(self, expr: sp.Basic, **options: object) -> str:
         if isinstance(expr, Component | Point):
-            return f"x[{getattr(expr, 'index', 0)}]"
+            return f"x[{expr.index}]" if isinstance(expr, Component) else self.point
+        if isinstance(expr, Reduction):
+            outer, self.point = self.point, f"x[{list(expr.columns)}]" if expr.columns else "x"
+            body, self.point = self._print(expr.body), outer
+            return f"numpy.{'sum' if isinstance(expr, Total) else 'prod'}({body}, axis=0)"
         if isinstance(expr, sp.Symbol):
             return self.names[expr]
         if isinstance(expr, sp.Integer) and abs(expr) >= 2**53:
@@ -89,8 +94,8 @@ def numpy_source(phi: ExplicitMap, name: str) -> str:
         "",
         "",
         f"def {name}({', '.join(['X', *['*'] * bool(names), *names.values()])}):",
-        # repr keeps the user's text inside the string.
-        f"    {description!r}",
+        # Escaping keeps the user's text inside the string.
+        f'    """{json.dumps(description)[1:-1]}"""',
         f"    # With A and B the features of X and Y, the Gram matrix is {identity}.",
         "    X = numpy.asarray(X, dtype=float)",
         f"    x = (X.reshape(-1, {dim}) if X.ndim < 2 else X).T",

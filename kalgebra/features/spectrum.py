@@ -8,8 +8,6 @@ for fractional powers of ψ.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 import sympy as sp
@@ -17,48 +15,35 @@ from scipy import special
 from sympy.simplify.fu import TR8
 
 from kalgebra.features.distances import NoSpectrum, Radius, in_radii
+from kalgebra.features.measures import (
+    MOST_DRAWS,
+    Array,
+    Exponent,
+    Measure,
+    choose,
+    compound_poisson,
+    convolution,
+    exponent_sum,
+    mixture,
+    point_pair,
+    repeat,
+    stable,
+    subordinated,
+    timed,
+)
 from kalgebra.features.randomness import Source
 from kalgebra.features.taylor import taylor_coefficient
 from kalgebra.symbolic.functions import function_of, matern, spherical_mean
 from kalgebra.symbolic.singularities import named_forms
 
-Array = np.ndarray
-# Sums of more independent frequencies than this are not drawn one by one.
-_MOST_DRAWS = 5_000
-_LARGEST_LOGARITHM = 400.0
 _WAVES = {sp.cos: -sp.S.Half, sp.sinc: sp.S.Half}
-
-
-@dataclass(frozen=True)
-class Measure:
-    """A finite spectral measure. `draw(out, rows, source)` adds an independent frequency to each of out[rows]."""
-
-    mass: float
-    draw: Callable[[Array, Array, Source], None]
-    law: str
-    atom: Array | None = None
-    """ω, if all the mass lies on ±ω."""
-    parts: tuple[Measure, ...] = ()
-    """The measures of which this one is the sum."""
-
-    def scaled(self, factor: float) -> Measure:
-        return replace(self, mass=self.mass * factor, parts=tuple(part.scaled(factor) for part in self.parts))
-
-
-@dataclass(frozen=True)
-class _Exponent:
-    """A function ψ with ψ(0) = `origin`. `draw(out, rows, times, source)` draws from exp(−t(ψ − ψ(0))) for each t."""
-
-    origin: float
-    draw: Callable[[Array, Array, Array, Source], None]
-    law: str
 
 
 def spectral_measure(expr: sp.Expr, dim: int) -> Measure:
     """The measure of a stationary formula in dimension `dim`, or `NoSpectrum`."""
     try:
-        profile, radii = in_radii(expr, dim)
-        return _Derivation(radii, dim).measure(named_forms(profile))
+        profile, radii = in_radii(named_forms(expr), dim)
+        return _Derivation(radii, dim).measure(profile)
     except NoSpectrum:
         if (
             not expr.has(sp.sin, sp.cos)
@@ -68,7 +53,7 @@ def spectral_measure(expr: sp.Expr, dim: int) -> Measure:
             raise
     # Products of waves, such as cos x cos y + sin x sin y, may be stationary only once they are written as sums.
     profile, radii = in_radii(sp.expand_mul(TR8(sp.expand_multinomial(expr))), dim)
-    return _Derivation(radii, dim).measure(named_forms(profile))
+    return _Derivation(radii, dim).measure(profile)
 
 
 class _Derivation:
@@ -77,7 +62,7 @@ class _Derivation:
 
     def measure(self, expr: sp.Expr) -> Measure:
         if expr.is_number and expr.is_nonnegative:
-            return Measure(float(expr), lambda *_: None, "0", np.zeros(self.dim))
+            return point_pair(np.zeros(self.dim), float(expr))
         if expr.is_Add:
             return self._sum(expr)
         if expr.is_Mul:
@@ -85,16 +70,16 @@ class _Derivation:
         base, power = expr.as_base_exp()
         if base.is_number and base.is_positive and not expr.is_number:
             exponent = self._exponent(sp.expand_mul(-power * sp.log(base), deep=False))
-            return _subordinated(exponent, math.exp(-exponent.origin), lambda u: np.ones_like(u), exponent.law)
-        if power.is_Integer and 1 < power <= _MOST_DRAWS:
-            return _convolution([self.measure(base)] * int(power))
+            return subordinated(exponent, math.exp(-exponent.origin), lambda u: np.ones_like(u), exponent.law)
+        if power.is_Integer and 1 < power <= MOST_DRAWS:
+            return convolution([self.measure(base)] * int(power))
         if power.is_number and power.is_negative and (exponent := self._exponent(base)).origin > 0:
             shape = -float(power)
-            return _subordinated(
+            return subordinated(
                 exponent,
                 exponent.origin**-shape,
                 lambda u: special.gammaincinv(shape, u) / exponent.origin,
-                f"{exponent.law} at a Gamma({-power}) time",
+                f"{exponent.law}, subordinated to a Gamma({-power}) variable",
             )
         if isinstance(expr, matern):
             return self._matern(*expr.args)
@@ -113,7 +98,7 @@ class _Derivation:
 
     def _sum(self, expr: sp.Expr) -> Measure:
         try:
-            return _mixture([self.measure(term) for term in expr.args])
+            return mixture([self.measure(term) for term in expr.args])
         except NoSpectrum:
             if not (factored := sp.factor_terms(expr, clear=False)).is_Mul:
                 raise
@@ -135,7 +120,7 @@ class _Derivation:
                 factors = [f for f in factors if f not in polynomials + exponentials] + [
                     sp.exp(argument + rate * symbol)
                 ]
-        return _convolution(measures + [self.measure(f) for f in factors if f != 1]).scaled(float(scale))
+        return convolution(measures + [self.measure(f) for f in factors if f != 1]).scaled(float(scale))
 
     def _half_integer_materns(self, polynomial: sp.Expr, rate: sp.Expr, symbol: sp.Symbol) -> Measure:
         """p(r)·exp(−rate·r) as a sum of Matérn kernels, which are θₙ(t)/θₙ(0)·exp(−t) for Bessel polynomials θₙ."""
@@ -151,14 +136,14 @@ class _Derivation:
                 raise self._stuck(polynomial * sp.exp(-rate * symbol))
             if weight != 0:
                 parts.append(self._matern(n + sp.S.Half, rate * symbol).scaled(float(weight)))
-        return _mixture(parts)
+        return mixture(parts)
 
     def _matern(self, order: sp.Expr, argument: sp.Expr) -> Measure:
         exponent = self._exponent(argument**2)
         if exponent.origin or not order.is_number:
             raise self._stuck(matern(order, argument))
-        law = f"{exponent.law} at an inverse Gamma({order}) time"
-        return _subordinated(
+        law = f"{exponent.law}, subordinated to an inverse Gamma({order}) variable"
+        return subordinated(
             exponent, 1.0, lambda u: 0.25 / np.maximum(special.gammaincinv(float(order), u), 1e-200), law
         )
 
@@ -185,7 +170,7 @@ class _Derivation:
             return Measure(1.0, draw, f"uniform on a sphere of dimension {2 * order + 1}, projected")
         atom = np.zeros((1, self.dim))
         radius.add(atom, np.arange(1), np.array([[scale]]))
-        return Measure(1.0, draw, "two opposite points", atom[0])
+        return point_pair(atom[0], 1.0)
 
     def _triangle(self, expr: sp.Expr) -> Measure:
         """max(0, 1 − |t|) has Fejér's density (1 − cos ω)/(πω²)."""
@@ -216,22 +201,22 @@ class _Derivation:
                 if sum(weights) >= mass * (1 - 1e-12):
                     return Measure(
                         mass,
-                        lambda out, rows, source: _repeat(inner, _choose(weights, rows, source), out, rows, source),
+                        lambda out, rows, source: repeat(inner, choose(weights, rows, source), out, rows, source),
                         f"a random number of draws from ({inner.law})",
                     )
         raise self._stuck(expr)
 
-    def _exponent(self, expr: sp.Expr) -> _Exponent:
+    def _exponent(self, expr: sp.Expr) -> Exponent:
         if expr.is_number:
-            return _Exponent(float(expr), lambda *_: None, "")
+            return Exponent(float(expr), lambda *_: None, "")
         if expr.is_Add:
-            return _total([self._exponent(term) for term in expr.args])
+            return exponent_sum([self._exponent(term) for term in expr.args])
         scale, rest = expr.as_independent(*self.radii, as_Add=False)
         if scale.is_negative:
-            return _compound_poisson(self.measure(rest).scaled(-float(scale)))
+            return compound_poisson(self.measure(rest).scaled(-float(scale)))
         if scale != 1:
             inner = self._exponent(rest)
-            return _timed(inner, float(scale) * inner.origin, lambda times, *_: float(scale) * times, inner.law)
+            return timed(inner, float(scale) * inner.origin, lambda times, *_: float(scale) * times, inner.law)
         base, power = expr.as_base_exp()
         if base in self.radii and power == 2:
             radius = self.radii[base]
@@ -239,106 +224,19 @@ class _Derivation:
             def draw(out: Array, rows: Array, times: Array, source: Source) -> None:
                 radius.add(out, rows, np.sqrt(2 * times)[:, None] * source.normal(rows, radius.rank))
 
-            return _Exponent(0.0, draw, "Gaussian")
+            return Exponent(0.0, draw, "Gaussian")
         if isinstance(base, sp.sin) and power == 2:
             return self._exponent(sp.S.Half - sp.cos(2 * base.args[0]) / 2)
         if base in self.radii or isinstance(base, sp.Abs):
             base, power = base**2, power / 2
         if power.is_number and 0 < power < 1 and not (inner := self._exponent(base)).origin:
-            law = f"{inner.law} at a stable({power}) time"
-            return _timed(inner, 0.0, lambda times, rows, source: _stable(float(power), times, rows, source), law)
+            law = f"{inner.law}, subordinated to a stable({power}) variable"
+            return timed(inner, 0.0, lambda times, rows, source: stable(float(power), times, rows, source), law)
         if isinstance(expr, sp.log) and (inner := self._exponent(expr.args[0])).origin > 0:
-            return _timed(
+            return timed(
                 inner,
                 math.log(inner.origin),
                 lambda times, rows, source: special.gammaincinv(times, source.uniform(rows)) / inner.origin,
-                f"{inner.law} at a Gamma time",
+                f"{inner.law}, subordinated to a Gamma variable",
             )
         raise self._stuck(expr)
-
-
-def _laws(parts: Sequence[Measure] | Sequence[_Exponent], joint: str) -> str:
-    laws = list(dict.fromkeys(part.law for part in parts if part.law))
-    return laws[0] if len(laws) == 1 else joint.join(f"({law})" for law in laws)
-
-
-def _choose(weights: Sequence[float], rows: Array, source: Source) -> Array:
-    shares = np.cumsum(weights)
-    return np.searchsorted(shares[:-1] / shares[-1], source.uniform(rows))
-
-
-def _mixture(summands: Sequence[Measure]) -> Measure:
-    parts = tuple(part for summand in summands for part in summand.parts or [summand])
-    if len(parts) == 1:
-        return parts[0]
-
-    def draw(out: Array, rows: Array, source: Source) -> None:
-        chosen = _choose([part.mass for part in parts], rows, source)
-        for index in np.unique(chosen):
-            parts[index].draw(out, rows[chosen == index], source)
-
-    return Measure(sum(part.mass for part in parts), draw, "a mixture of " + _laws(parts, " and "), parts=parts)
-
-
-def _convolution(factors: Sequence[Measure]) -> Measure:
-    if len(factors) == 1:
-        return factors[0]
-
-    def draw(out: Array, rows: Array, source: Source) -> None:
-        for factor in factors:
-            factor.draw(out, rows, source)
-
-    return Measure(
-        math.prod(factor.mass for factor in factors), draw, "independent draws from " + _laws(factors, " + ")
-    )
-
-
-def _repeat(measure: Measure, counts: Array, out: Array, rows: Array, source: Source) -> None:
-    for done in range(int(counts.max(initial=0))):
-        measure.draw(out, rows[counts > done], source)
-
-
-def _subordinated(exponent: _Exponent, mass: float, quantile: Callable[[Array], Array], law: str) -> Measure:
-    return Measure(
-        mass, lambda out, rows, source: exponent.draw(out, rows, quantile(source.uniform(rows)), source), law
-    )
-
-
-def _timed(inner: _Exponent, origin: float, clock: Callable[[Array, Array, Source], Array], law: str) -> _Exponent:
-    return _Exponent(
-        origin, lambda out, rows, times, source: inner.draw(out, rows, clock(times, rows, source), source), law
-    )
-
-
-def _total(terms: Sequence[_Exponent]) -> _Exponent:
-    def draw(out: Array, rows: Array, times: Array, source: Source) -> None:
-        for term in terms:
-            term.draw(out, rows, times, source)
-
-    origins = [term.origin for term in terms]
-    cancels = abs(math.fsum(origins)) <= 4e-16 * max(map(abs, origins))
-    return _Exponent(0.0 if cancels else math.fsum(origins), draw, _laws(terms, " + "))
-
-
-def _compound_poisson(jumps: Measure) -> _Exponent:
-    """ψ = −K: exp(tK) is a Poisson mixture of the powers of K."""
-
-    def draw(out: Array, rows: Array, times: Array, source: Source) -> None:
-        counts = source.rng.poisson(np.minimum(times * jumps.mass, 1e15))
-        if jumps.atom is not None:
-            out[rows] += np.outer(2 * source.rng.binomial(counts, 0.5) - counts, jumps.atom)
-        elif counts.max(initial=0) <= _MOST_DRAWS:
-            _repeat(jumps, counts, out, rows, source)
-        else:
-            raise NoSpectrum(None, True)
-
-    return _Exponent(-jumps.mass, draw, f"a Poisson number of draws from ({jumps.law})")
-
-
-def _stable(index: float, times: Array, rows: Array, source: Source) -> Array:
-    """Kanter's representation of the variable S with E exp(−sS) = exp(−t·s^index)."""
-    angle, exponential = np.pi * source.uniform(rows), -np.log(source.uniform(rows))
-    with np.errstate(divide="ignore"):
-        logarithm = np.log(np.sin(index * angle)) + np.log(times / np.sin(angle)) / index
-    logarithm += (1 / index - 1) * np.log(np.sin((1 - index) * angle) / exponential)
-    return np.exp(np.minimum(logarithm, _LARGEST_LOGARITHM))

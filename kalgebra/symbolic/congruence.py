@@ -6,7 +6,8 @@ positive semidefinite exactly when every pivot dₖ is nonnegative, and the numb
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 import flint
@@ -50,6 +51,11 @@ def tidy(value: sympy.Expr) -> sympy.Expr:
     return value
 
 
+def cost(value: sympy.Expr) -> int:
+    """How many operations on rationals one on this coefficient is worth, `tidy` included."""
+    return 1 if value.is_Rational else 10 * SYMBOLIC_COST if value.has(sympy.Add) else 4
+
+
 def denominators(values: Iterable[sympy.Expr]) -> list[sympy.Expr]:
     """The expressions in parameters by which these values divide."""
     found = {
@@ -68,15 +74,38 @@ def squares(matrix: SparseMatrix, budget: Budget, last: int | None = None) -> li
     A zero pivot in a nonzero row waits for the others. If it stays zero, M is indefinite, and its row and a partner
     give one positive and one negative square.
     """
-    order = sorted(matrix, key=lambda index: (index == last, index))
     if all(len(row) == 1 and index in row for index, row in matrix.items()):
-        return [Square(matrix[index][index], {index: S.One}) for index in order]
-    if not all(value.is_Rational for row in matrix.values() for value in row.values()):
+        return [Square(matrix[index][index], {index: S.One}) for index in sorted(matrix, key=lambda i: (i == last, i))]
+    found = [square for block in _blocks(matrix) for square in _block_squares(matrix, block, budget, last)]
+    return sorted(found, key=lambda square: min((i for i in square.column if i != last), default=math.inf))
+
+
+def _blocks(matrix: SparseMatrix) -> Iterator[list[int]]:
+    """The sets of rows that entries connect."""
+    seen: set[int] = set()
+    for start in sorted(matrix):
+        if start not in seen:
+            seen.add(start)
+            block = [start]
+            for index in block:
+                block += (fresh := matrix[index].keys() - seen)
+                seen |= fresh
+            yield block
+
+
+def _block_squares(matrix: SparseMatrix, block: list[int], budget: Budget, last: int | None) -> list[Square]:
+    if len(block) == 1:
+        return [Square(value, {index: S.One}) for index, value in matrix[block[0]].items()]
+    order = sorted(block, key=lambda index: (index == last, index))
+    factors = {value.as_coeff_Mul()[1] for index in block for value in matrix[index].values()}
+    if len(factors) > 1:
         rows = {index: dict(matrix[index]) for index in order}
         return [Square(*term) for term in _eliminate(rows, tidy, budget, 25 * SYMBOLIC_COST)]
-    rows = {i: {j: flint.fmpq(value.p, value.q) for j, value in matrix[i].items()} for i in order}
+    # A rational matrix times one constant: FLINT's numbers are many times faster.
+    (factor,) = factors
+    rows = {i: {j: _fmpq(value.as_coeff_Mul()[0]) for j, value in matrix[i].items()} for i in order}
     return [
-        Square(_rational(pivot), {index: _rational(value) for index, value in column.items()})
+        Square(_rational(pivot) * factor, {index: _rational(value) for index, value in column.items()})
         for pivot, column in _eliminate(rows, lambda value: value, budget, 0.3)
     ]
 
@@ -126,6 +155,10 @@ def _clear(rows: dict[int, dict[int, Any]], index: int) -> None:
     for other in list(rows[index]):
         rows[other].pop(index, None)
     rows[index].clear()
+
+
+def _fmpq(value: sympy.Rational) -> flint.fmpq:
+    return flint.fmpq(value.p, value.q)
 
 
 def _rational(value: flint.fmpq) -> sympy.Rational:

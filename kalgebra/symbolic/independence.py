@@ -16,12 +16,13 @@ from typing import Any
 import sympy as sp
 from sympy import S
 
-from kalgebra.symbolic.congruence import tidy
-from kalgebra.symbolic.domains import Domain, Sphere
+from kalgebra.symbolic.congruence import cost, tidy
+from kalgebra.symbolic.domains import Interval, Sphere
 from kalgebra.symbolic.functions import step
-from kalgebra.symbolic.monomials import Budget, Monomial, Polynomial, accumulate, add, constant, multiply, power
-from kalgebra.symbolic.nodes import Component, Point, Total, x
+from kalgebra.symbolic.monomials import Monomial, Polynomial, accumulate, add, constant, multiply, power
+from kalgebra.symbolic.nodes import Component, Point, Reduction, Total, x
 from kalgebra.symbolic.ranges import proves
+from kalgebra.symbolic.separator import Separator, over_columns
 
 Combination = dict[int, sp.Expr]
 
@@ -37,24 +38,34 @@ _REWRITES = {
 
 
 class Relations:
-    """Finds which products of `atoms`, functions of x that are defined on the domain, depend on earlier ones."""
+    """Finds which products of a separator's atoms depend on earlier ones. The atoms are defined on the domain."""
 
-    def __init__(self, atoms: Sequence[sp.Expr], domain: Domain, budget: Budget) -> None:
-        self.atoms, self.domain, self.budget = atoms, domain, budget
+    def __init__(self, separator: Separator) -> None:
+        self.atoms, self.domain, self.budget = separator.atoms, separator.domain, separator.budget
+        self.by_columns = separator.by_columns
         self.complete = True
         """Whether the primitives met so far are known to obey no other identity."""
         self._primitives: dict[Hashable, int] = {sp.I: 0}
         # A rule (n, P) says that primitiveⁿ = P, where P holds only earlier primitives or lower powers.
         self._rules: dict[int, tuple[int, Polynomial]] = {0: (2, constant(S.NegativeOne))}
         self._positive: set[int] = set()
+        self._coordinates: set[int] = set()
+        self._rates: dict[Hashable, sp.Expr] = {}
         self._forms: dict[sp.Expr, Polynomial] = {}
+        self._is_pinned = any(
+            isinstance(c.region, Interval) and c.region.low == c.region.high for c in self.domain.constraints
+        )
         self._add_spheres()
 
     def find(self, functions: Sequence[Monomial]) -> dict[int, Combination]:
         """For each function that is a combination of earlier independent ones, their indices and coefficients."""
+        functions = self._without_common_factors(functions)
         used = [self.atoms[atom] for atom in {atom for function in functions for atom, _ in function}]
-        if len(self._rules) == 1 and all(isinstance(atom, Component) for atom in used):
+        is_free = len(self._rules) == 1 and not self._is_pinned
+        if is_free and all(isinstance(atom, Component) for atom in used):
             return {}
+        if is_free:
+            self._add_waves(used)
         powers = {pair: self._form(self.atoms[pair[0]] ** pair[1]) for pair in sorted(set().union(*functions))}
         vectors = [multiply([powers[pair] for pair in function], self.budget) for function in functions]
         for primitive in sorted(self._rules, reverse=True):
@@ -66,6 +77,14 @@ class Relations:
             vectors = [self._reduced_by(primitive, vector) for vector in vectors]
         return self._eliminate(vectors)
 
+    def _without_common_factors(self, functions: Sequence[Monomial]) -> Sequence[Monomial]:
+        """A factor of every function that is never 0, such as that of a conformal kernel, changes no relation."""
+        shared = set(functions[0]).intersection(*functions) if functions else set()
+        shared = {pair for pair in shared if proves(self.atoms[pair[0]], "!=", self.domain)}
+        return (
+            [tuple(pair for pair in function if pair not in shared) for function in functions] if shared else functions
+        )
+
     def _eliminate(self, vectors: list[Polynomial]) -> dict[int, Combination]:
         basis: dict[Monomial, tuple[Polynomial, Combination]] = {}
         relations = {}
@@ -75,7 +94,7 @@ class Relations:
             while vector and (lead := max(vector, key=_leading)) in basis:
                 row, origin = basis[lead]
                 ratio = tidy(vector.pop(lead) / row[lead])
-                self.budget.spend((len(row) + len(origin)) * (1 if ratio.is_Rational else 200) + len(vector) / 4)
+                self.budget.spend((len(row) + len(origin)) * cost(ratio) + len(vector) / 4)
                 _add_multiple(vector, {key: value for key, value in row.items() if key != lead}, -ratio)
                 _add_multiple(removed, origin, ratio)
             if vector:
@@ -94,11 +113,21 @@ class Relations:
                 continue
             self.budget.spend(20 * len(constraint.columns or range(self.domain.dim or 0)))
             *others, last = (x[i] for i in constraint.columns or range(self.domain.dim or 0))
-            rest = self._form(1 - sp.Add(*(other**2 for other in others)))
+            rest = add([constant(S.One), *(self._form(-(other**2)) for other in others)])
             if last in self._primitives:
                 self.complete = False
             else:
                 self._forms[last] = {((self._primitive(last, (2, rest)), 1),): S.One}
+
+    def _add_waves(self, atoms: Sequence[sp.Expr]) -> None:
+        """Where each coordinate has one frequency, sin² = 1 − cos² is the only identity, and cheap to apply."""
+        angles = {node.args[0] for atom in atoms for node in atom.atoms(sp.sin, sp.cos, sp.tan, sp.sinc)}
+        coordinates = {angle.as_independent(x, as_Add=False)[1] for angle in angles}
+        if len(coordinates) == len(angles) and all(isinstance(coordinate, Component) for coordinate in coordinates):
+            for angle in sorted(angles, key=sp.default_sort_key):
+                cosine = self._primitive(sp.cos(angle))
+                sine = self._primitive(sp.sin(angle), (2, {(): S.One, ((cosine, 2),): S.NegativeOne}))
+                self._forms[sp.cos(angle)], self._forms[sp.sin(angle)] = {((cosine, 1),): S.One}, {((sine, 1),): S.One}
 
     def _primitive(self, key: Hashable, rule: tuple[int, Polynomial] | None = None) -> int:
         if key not in self._primitives:
@@ -136,8 +165,17 @@ class Relations:
             return add(map(self._form, expr.args))
         if expr.is_Mul:
             return multiply(map(self._form, expr.args), self.budget)
+        if (
+            isinstance(expr, Component)
+            and self._is_pinned
+            and (side := self.domain.interval(expr.index)).low == side.high
+        ):
+            return constant(side.low)
         if isinstance(expr, Component | Point):
+            self._coordinates.add(self._primitive(expr))
             return {((self._primitive(expr), 1),): S.One}
+        if isinstance(expr, Reduction) and self.by_columns:
+            return over_columns(expr, self.domain, self._form, self.budget)
         if expr.is_Pow and expr.exp.is_Integer:
             return self._whole_power(self._form(expr.base), int(expr.exp))
         if expr.is_Pow and expr.exp.is_Rational:
@@ -155,6 +193,8 @@ class Relations:
             return multiply([weight, forward], self.budget)
         if isinstance(expr, sp.tan):
             return self._form(sp.sin(expr.args[0]) / sp.cos(expr.args[0]))
+        if isinstance(expr, sp.sinc) and proves(expr.args[0], "!=", self.domain):
+            return self._form(sp.sin(expr.args[0]) / expr.args[0])
         if type(expr) in _REWRITES:
             return self._form(_REWRITES[type(expr)](*expr.args))
         if isinstance(expr, sp.log) and (split := self._split_logarithm(expr.args[0])) != expr:
@@ -193,8 +233,11 @@ class Relations:
         for monomial, coefficient in terms.items():
             if any(primitive in self._rules or self._is_function(primitive) for primitive, _ in monomial):
                 self.complete = False
-            for part in sp.Add.make_args(coefficient):
+            for part in sp.Add.make_args(sp.expand(sp.expand_log(coefficient, factor=True))):
                 rational, rest = part.as_coeff_Mul()
+                # Two irrational rates may have a rational ratio that their forms hide.
+                if rest.is_number and self._rates.setdefault((imaginary, monomial), rest) != rest:
+                    self.complete = False
                 primitive = self._primitive(("exp", imaginary, monomial, rest))
                 exponents.append((primitive, _fraction(rational)))
                 if not imaginary:
@@ -203,7 +246,7 @@ class Relations:
         return multiply([_tidied(factor), {tuple(sorted(exponents)): S.One}], self.budget)
 
     def _is_function(self, primitive: int) -> bool:
-        return not isinstance(list(self._primitives)[primitive], Component)
+        return primitive not in self._coordinates
 
     def _whole_power(self, base: Polynomial, exponent: int) -> Polynomial:
         if exponent >= 0:

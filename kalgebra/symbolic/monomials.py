@@ -50,9 +50,13 @@ def times(first: Monomial, second: Monomial) -> Monomial:
     return tuple(sorted(pair for pair in exponents.items() if pair[1]))
 
 
-def graded(monomial: Monomial) -> tuple[Any, list[tuple[int, Any]]]:
+def graded(monomial: Iterable[tuple[int, Any]]) -> list[Any]:
     """The sort key of the order 1, a, b, a², ab, b², ..."""
-    return sum([exponent for _, exponent in monomial]), [(atom, -exponent) for atom, exponent in monomial]
+    key = [0]
+    for atom, exponent in monomial:
+        key[0] += exponent
+        key += atom, -exponent
+    return key
 
 
 def accumulate(total: Polynomial, terms: Polynomial, factor: sympy.Expr = S.One, monomial: Monomial = ()) -> None:

@@ -12,7 +12,7 @@ from functools import cached_property
 import sympy as sp
 from sympy import S
 
-from kalgebra.symbolic.congruence import SparseMatrix, Square, Undecided, denominators, squares, tidy
+from kalgebra.symbolic.congruence import SparseMatrix, Square, Undecided, cost, denominators, squares, tidy
 from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.independence import Relations
 from kalgebra.symbolic.monomials import Budget, Monomial, Polynomial, TooLarge
@@ -82,7 +82,7 @@ def collect(separator: Separator, terms: Polynomial, with_constant: bool = False
     entries = [(*halves(monomial), value) for monomial, raw in terms.items() if (value := tidy(raw)) is not S.Zero]
     functions = [()] * with_constant + [entry[0] for entry in entries] + [entry[1] for entry in entries]
     index = {function: position for position, function in enumerate(dict.fromkeys(functions))}
-    finder = Relations(separator.atoms, separator.domain, separator.budget)
+    finder = Relations(separator)
     relations = finder.find(list(index)) if len(index) != rank else {}
     matrix: SparseMatrix = defaultdict(dict)
     for left, right, value in entries:
@@ -104,9 +104,10 @@ def _transposed_product(matrix: SparseMatrix, relations: SparseMatrix, budget: B
         totals: dict[int, sp.Expr] = defaultdict(lambda: S.Zero)
         for j, value in row.items():
             relation = relations.get(j, {j: S.One})
-            budget.spend(len(relation) * (1 if value.is_Rational else 50))
+            budget.spend(len(relation) * cost(value))
             for k, coefficient in relation.items():
                 totals[k] += value * coefficient
+        budget.spend(sum(cost(total) - 1 for total in totals.values()))
         for k, total in totals.items():
             if (total := tidy(total)) is not S.Zero:
                 result[k][i] = total

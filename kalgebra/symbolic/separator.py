@@ -6,7 +6,7 @@ A subexpression in one point stays whole, so that features keep the form in whic
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 import sympy as sp
@@ -25,7 +25,7 @@ from kalgebra.symbolic.monomials import (
     multiply,
     power,
 )
-from kalgebra.symbolic.nodes import Component, Point, Total, in_coordinates, swap, x
+from kalgebra.symbolic.nodes import Component, Point, Reduction, Total, at_column, d, in_coordinates, swap, x
 from kalgebra.symbolic.ranges import proves
 
 LEFT, RIGHT, BOTH = 1, 2, 3
@@ -38,6 +38,8 @@ _ADDITION = {
 }
 # Exact division of polynomials is tried up to this degree.
 _QUOTIENT_DEGREE = 100
+# In more dimensions than this, atoms keep their sums over the coordinates: SymPy's functions of long sums are slow.
+_NARROW = 16
 
 
 class NotSeparable(Exception):
@@ -76,6 +78,14 @@ def degrees(expr: sp.Expr, point: Point | None = None) -> tuple[float, float]:
     return (min(lows), max(highs)) if expr.is_Add else (sum(lows), sum(highs))
 
 
+def over_columns(node: Reduction, domain: Domain, terms: Callable[[sp.Expr], Polynomial], budget: Budget) -> Polynomial:
+    """The sum or product over the columns of the terms of the body."""
+    columns = node.columns or range(domain.min_dim)
+    budget.spend(40 * len(columns))
+    parts = (terms(at_column(node.body, column)) for column in columns)
+    return add(parts) if isinstance(node, Total) else multiply(parts, budget)
+
+
 def halves(monomial: Monomial) -> tuple[Monomial, Monomial]:
     """The factors in x and in y of a monomial from `Separator`, both as monomials in its `atoms`."""
     return (
@@ -89,6 +99,7 @@ class Separator:
 
     Attributes:
         keep_sums: whether a sum in one point is an atom, or is multiplied out.
+        by_columns: whether sums over the coordinates are written out, as they are once `expand` has a fixed dimension.
     """
 
     def __init__(
@@ -99,6 +110,7 @@ class Separator:
         known: Mapping[sp.Symbol, sp.Interval] | None = None,
     ) -> None:
         self.domain, self.budget, self.keep_sums, self.known = domain, budget, keep_sums, known
+        self.by_columns = False
         self.atoms: list[sp.Expr] = []
         self._numbers: dict[sp.Expr, int] = {}
         self._expanded: dict[sp.Expr, Polynomial] = {}
@@ -106,8 +118,11 @@ class Separator:
     def expand(self, expr: sp.Expr) -> Polynomial:
         """The terms of a formula that is real and finite on the domain, in no particular order."""
         if self.domain.dim is not None:
-            self.budget.spend(self.domain.dim * 10 if expr.has(Point) else 0)
-            expr = in_coordinates(expr, self.domain.dim)
+            self.by_columns = True
+            is_narrow = self.domain.dim <= _NARROW
+            expr = (
+                in_coordinates(expr, self.domain.dim) if is_narrow else expr.xreplace({d: sp.Integer(self.domain.dim)})
+            )
         for component in sorted(expr.atoms(Component), key=lambda component: component.index):
             self._number(x[component.index])
         return self.terms(expr)
@@ -132,7 +147,7 @@ class Separator:
         return self._numbers[atom]
 
     def terms(self, expr: sp.Expr) -> Polynomial:
-        """Like `expand`, but sums over coordinates stay as they are."""
+        """The terms of expr as it is written."""
         if expr not in self._expanded:
             self._expanded[expr] = self._new_terms(expr)
         return self._expanded[expr]
@@ -143,6 +158,8 @@ class Separator:
             return constant(expr)
         if expr.is_Add and (side == BOTH or not self.keep_sums):
             return add(map(self.terms, expr.args))
+        if isinstance(expr, Reduction) and self.by_columns and (side == BOTH or not self.keep_sums):
+            return over_columns(expr, self.domain, self.terms, self.budget)
         if side != BOTH:
             return self._one_sided(expr, side)
         try:
@@ -239,7 +256,13 @@ def _atom_order(atom: sp.Expr) -> tuple[object, ...]:
     """By column, then simplest first, with cos t just before sin t."""
     columns = sorted(component.index for component in atom.atoms(Component))
     inner = atom.args[0] if atom.is_Function else atom
-    return columns[:1], not isinstance(atom, Component), sp.default_sort_key(inner), type(atom).__name__
+    return (
+        columns[:1],
+        not isinstance(atom, Component),
+        sp.count_ops(inner),
+        sp.default_sort_key(inner),
+        type(atom).__name__,
+    )
 
 
 def _without_absolute_values(expr: sp.Expr) -> sp.Expr:

@@ -158,8 +158,8 @@ def finite_rank_harmonics(goal: Claim) -> Steps:
     ),
 )
 def finite_rank_every_dimension(goal: Claim) -> Steps:
-    """A polynomial of degree n in sums over the coordinates is a sum of parts, each in at most n coordinates, whose form
-    depends only on their number. If each part is u(x)ᵀMu(y) with M positive semidefinite, the kernel is positive
+    """A polynomial of degree n in sums over the coordinates is a sum of parts, each in at most n coordinates, whose
+    form depends only on their number. If each part is u(x)ᵀMu(y) with M positive semidefinite, the kernel is positive
     definite in every dimension; and likewise in the conditional case.
     """
     if not goal.expr.has(Total) or degree_in_sums(goal.expr) < 2:
