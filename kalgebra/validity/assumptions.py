@@ -164,6 +164,10 @@ def merged(groups: Iterable[Conditions], ranges: Ranges) -> Conditions | None:
         return ()
     if any(condition.has(d) for condition in conditions) or not _satisfiable(tuple(conditions), ranges):
         return None
+    for condition in conditions[:]:  # a ≥ 0 and a ≠ 0 make a > 0.
+        if condition.rel_op in (">=", "<=") and sympy.Ne(*condition.args, evaluate=False) in conditions:
+            conditions[conditions.index(condition)] = condition.strict
+    conditions = list(dict.fromkeys(conditions))
     for condition in list(conditions):
         if (values := solutions(condition)) is not None:
             (symbol,) = condition.free_symbols

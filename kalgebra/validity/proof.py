@@ -96,6 +96,7 @@ class Proof:
             yield numbers[proof.claim], style.claim(proof.claim, language), reason
 
     def _assumptions(self, style: Style, language: str) -> list[str]:
+        check_language(language)
         written = ", ".join(map(style.value, self.conditions))
         return [style.fill(phrase("assuming", language), conditions=written)] if written else []
 

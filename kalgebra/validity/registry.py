@@ -105,7 +105,8 @@ def rule(
 def rules(kind: str | None = None) -> tuple[Rule, ...]:
     """Every rule, or those that prove one kind of claim, in the order in which the search tries them."""
     for module in pkgutil.iter_modules(_package.__path__):
-        importlib.import_module(f"{_package.__name__}.{module.name}")
+        if module.name != "__main__":
+            importlib.import_module(f"{_package.__name__}.{module.name}")
     chosen = (entry for entry in _RULES.values() if kind is None or kind in entry.kinds)
     return tuple(sorted(chosen, key=lambda entry: (entry.order, entry.key)))
 
@@ -120,3 +121,14 @@ def rule_table(language: str = "en") -> str:
         cells = (markdown_text(text) for text in (entry.group, entry.name(language), entry.statement(language)))
         lines.append("| {} | {} | {} | `{}` |".format(*cells, entry.key))
     return "\n".join(lines)
+
+
+def rule_page() -> str:
+    """The text of docs/rules.md."""
+    return (
+        "# Proof rules\n\n"
+        "Every theorem that a [proof](proofs.md) can use. The key is the rule's name in certificates. PD means positive\n"
+        "definite, CPD conditionally positive definite, and a kernel is CND when its negative is CPD.\n\n"
+        "`python -m kalgebra.validity.rules > docs/rules.md` generates this page from the registry.\n\n"
+        f"{rule_table()}\n"
+    )

@@ -9,6 +9,7 @@ from functools import lru_cache
 import sympy
 from sympy import Expr, S
 
+from kalgebra.symbolic.nodes import swap
 from kalgebra.symbolic.requirements import Requirement, requirements
 from kalgebra.validity.assumptions import Conditions, merged, sufficient
 from kalgebra.validity.claims import Claim, Sign, Step
@@ -192,7 +193,7 @@ class Search:
                 culprit = next((premise for premise in failed if premise in self._steps), None)
                 if culprit is None or culprit in seen:
                     continue
-                if not culprit.is_kernel or (culprit.expr.is_number and not claim.expr.is_Add):
+                if not culprit.is_kernel or culprit.expr.is_number or swap(culprit.expr) == -culprit.expr:
                     return Stuck(goal, claim, rule, culprit)
                 inner = self._blame(goal, culprit, seen)
                 # That a formula is not CPD says less than the place where it had to be.

@@ -136,12 +136,16 @@ def centring(goal: Claim) -> Steps:
 )
 def uncentring(goal: Claim) -> Steps:
     """If K(x, y) − g(x) − g(y) is PD for some function g, then K is CPD."""
-    denominators = (f for term in terms(goal.expr) for f in Mul.make_args(term) if f.is_Pow and f.exp.is_negative)
-    if not any(map(is_coupled, denominators)):
+    parts = (factor for term in terms(goal.expr) for factor in Mul.make_args(term))
+    denominators = [part.base for part in parts if part.is_Pow and part.exp.is_negative and is_coupled(part)]
+    if not denominators or not _anchors(goal):
         return
-    for z in _anchors(goal)[:1]:
-        if (value := _at(goal, goal.expr, z)) is None:
+    # g need not come from a point of the domain. Where a denominator x + y + c vanishes, it cancels best.
+    offset = denominators[0] - x - y
+    for z in dict.fromkeys([-offset / 2, S.Zero] if is_constant(offset) else [S.Zero]):
+        if (value := _with_y(goal, goal.expr, z)) is None:
             continue
+        value = factored(normalise(value, goal))
         corner = _with_y(goal, swap(value), z)
         shift = value - (corner or S.Zero) / 2
         if shift != 0:

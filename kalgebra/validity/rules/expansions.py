@@ -10,7 +10,7 @@ from sympy import Add, Expr, Interval, Mul, S
 
 from kalgebra.symbolic.nodes import Product, Reduction, Total, swap, x, y
 from kalgebra.validity.algebra import polynomial, pulled
-from kalgebra.validity.claims import Claim, Note, Step, Steps, Variable, s
+from kalgebra.validity.claims import Claim, Note, ProfileSymbol, Step, Steps, s
 from kalgebra.validity.normalise import normalise
 from kalgebra.validity.registry import rule
 from kalgebra.validity.rules.variables import on_one_coordinate
@@ -28,7 +28,7 @@ from kalgebra.validity.shapes import (
 )
 
 _MOST_DEGREE = 7
-_NORMS = Variable("r", positive=True), Variable("q", positive=True)
+_NORMS = ProfileSymbol("r", positive=True), ProfileSymbol("q", positive=True)
 
 
 def _degree(node: Expr, tables: dict[Expr, dict[int, Expr]]) -> int | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sympy
-from sympy import Expr
+from sympy import Expr, Mul, S
 
 from kalgebra.symbolic.domains import Sphere
 from kalgebra.symbolic.nodes import Total, swap, x, y
@@ -11,7 +11,7 @@ from kalgebra.validity.algebra import collected, expanded, factored
 from kalgebra.validity.claims import Claim, Step, Steps
 from kalgebra.validity.normalise import normalise
 from kalgebra.validity.registry import rule
-from kalgebra.validity.shapes import is_coupled, is_finite, size
+from kalgebra.validity.shapes import coefficients, difference, is_coupled, is_finite, size, split_constant
 
 _LARGEST = 600
 
@@ -67,6 +67,30 @@ def _without_extremes(expr: Expr) -> Expr:
     return expr.replace(is_chebyshev, larger_absolute).replace(is_pair, by_distance)
 
 
+def _one_absolute(goal: Claim) -> Expr:
+    """|x − y|·|x + y| and |x − y|/(x·y) as the absolute value of one difference."""
+    constant, product = split_constant(goal.expr)
+    if not product.is_Mul or not any(isinstance(factor, sympy.Abs) for factor in product.args):
+        return goal.expr
+    inside = expanded(Mul(*(factor.args[0] if isinstance(factor, sympy.Abs) else factor for factor in product.args)))
+    if difference(inside) is not None and all(goal.holds(factor, ">=") for factor in product.args):
+        return constant * sympy.Abs(inside)
+    return goal.expr
+
+
+def _decaying(expr: Expr) -> Expr:
+    """(a·exp(u) + b)ᵖ as exp(p·u)·(a + b·exp(−u))ᵖ."""
+    parts = []
+    for factor in Mul.make_args(expr):
+        base, exponent = factor.as_base_exp()
+        table = coefficients(base)
+        growing = [term for term in table if isinstance(term, sympy.exp)]
+        if len(table) == 2 and S.One in table and growing and is_coupled(base) and exponent.is_negative:
+            factor = growing[0] ** exponent * (table[growing[0]] + table[S.One] / growing[0]) ** exponent
+        parts.append(factor)
+    return Mul(*parts)
+
+
 @rule(
     "identities",
     "pd cpd",
@@ -75,18 +99,18 @@ def _without_extremes(expr: Expr) -> Expr:
     name="Standard identities",
     french=(
         "Identités usuelles",
-        "2·sin²u = 1 − cos 2u ; 2·cos²u = 1 + cos 2u ; 2·min(a, b) = a + b − |a − b| ; 2·max(a, b) = a + b + |a − b| ; "
-        "2·max(|a|, |b|) = |a + b| + |a − b| ; et sur la sphère unité ‖x − y‖² = 2 − 2⟨x, y⟩.",
+        "On peut employer les identités usuelles de exp et de la valeur absolue, 2·sin²u = 1 − cos 2u, "
+        "2·min(a, b) = a + b − |a − b| et leurs analogues, et sur la sphère unité ‖x − y‖² = 2 − 2⟨x, y⟩.",
     ),
 )
 def identities(goal: Claim) -> Steps:
-    """2·sin²u = 1 − cos 2u; 2·cos²u = 1 + cos 2u; 2·min(a, b) = a + b − |a − b|; 2·max(a, b) = a + b + |a − b|;
-    2·max(|a|, |b|) = |a + b| + |a − b|; and on the unit sphere ‖x − y‖² = 2 − 2⟨x, y⟩.
+    """The usual identities of exp and of the absolute value may be used, as may 2·sin²u = 1 − cos 2u,
+    2·min(a, b) = a + b − |a − b| and their like, and on the unit sphere ‖x − y‖² = 2 − 2⟨x, y⟩.
     """
     expr = goal.expr
     if size(expr) > _LARGEST:
         return
-    forms = [_half_angles(expr), _without_extremes(expr)]
+    forms = [_half_angles(expr), _without_extremes(expr), _one_absolute(goal), _decaying(expr)]
     if any(isinstance(c.region, Sphere) and c.columns is None for c in goal.domain.constraints):
         squared, inner = Total((x - y) ** 2), Total(x * y)
         forms += [expr.xreplace({squared: 2 - 2 * inner}), expr.xreplace({inner: 1 - squared / 2})]

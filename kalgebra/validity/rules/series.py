@@ -320,7 +320,7 @@ def series_exponentials(goal: Claim) -> Steps:
     main, table = _split_polynomial(goal.expr)
     weights: list[dict[Expr, Expr]] = [{} for _ in range(4)]
     for weight, wave in map(split_constant, terms(main)):
-        if type(wave) not in _CYCLES or not weight.is_Rational or not (rate := wave.args[0] / s).is_Rational:
+        if type(wave) not in _CYCLES or not weight.is_comparable or not (rate := wave.args[0] / s).is_comparable:
             return
         for residue, value in enumerate(_CYCLES[type(wave)]):
             share = weight * value * sympy.sign(rate) ** residue
@@ -352,7 +352,7 @@ def series_descent(goal: Claim) -> Steps:
     if not is_analytic(profile) or size(profile) > _LARGEST_DIFFERENTIATED or split_constant(profile)[0] not in (1, -1):
         return
     start = _at_zero(profile)
-    if start is not None and goal.interval is not None and _roughness(derivative(profile, s)) < _roughness(profile):
+    if start is not None and goal.interval is not None and _simpler(derivative(profile, s), profile):
         inside = Interval.open(goal.interval.inf, goal.interval.sup)
         for slope in dict.fromkeys((derivative(profile, s), expanded(differentiated(profile, s)))):
             yield Step(
@@ -360,6 +360,10 @@ def series_descent(goal: Claim) -> Steps:
                 [goal.sign(start, ">="), *smoothness(goal, profile)],
                 [Note("f(0) = {c}", c=start)],
             )
+
+
+def _simpler(slope: Expr, profile: Expr) -> bool:
+    return _roughness(slope) < _roughness(profile) or size(slope) < size(profile)
 
 
 def _roughness(profile: Expr) -> tuple[int, Expr]:
@@ -385,7 +389,9 @@ def _roughness(profile: Expr) -> tuple[int, Expr]:
 )
 def series_rewriting(goal: Claim) -> Steps:
     """A function may be expanded or factored."""
-    numerator, denominator = sympy.fraction(factored(goal.expr))
+    tangents = {sympy.sin(node.args[0]): sympy.tan(node.args[0]) * node for node in goal.expr.atoms(sympy.cos)}
+    quotient = min(goal.expr, goal.expr.xreplace(tangents), key=size)
+    numerator, denominator = sympy.fraction(factored(quotient))
     for form in dict.fromkeys(
         (numerator / denominator, expanded(goal.expr), expanded(numerator) / expanded(denominator))
     ):
