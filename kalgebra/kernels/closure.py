@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.symbol import Str
 
-from kalgebra.errors import DomainError, FormulaError, KalgebraError, ParameterError
+from kalgebra.errors import DomainError, FormulaError, KalgebraError, LimitError, ParameterError
 from kalgebra.kernels import tree as nodes
 from kalgebra.kernels.fitting import fitted_domain
 from kalgebra.kernels.kernel import Kernel
@@ -38,9 +39,11 @@ def _sensitive_guards(tree: Construction) -> tuple[sp.Expr, ...]:
 
 def _check_values(kernel: Kernel) -> None:
     for needed in _sensitive_guards(kernel.tree) if kernel.values else ():
-        for need in requirements(kernel.bind(needed)):
-            if need.subject.is_number and not sp.Rel(need.subject, 0, need.relation):
-                raise ParameterError(f"{kernel} is not real and finite with these values. Choose others.")
+        # A power too long to hold exactly can still be evaluated in floats.
+        with suppress(LimitError):
+            for need in requirements(kernel.bind(needed)):
+                if need.subject.is_number and not sp.Rel(need.subject, 0, need.relation):
+                    raise ParameterError(f"{kernel} is not real and finite with these values. Choose others.")
 
 
 def lift(operand: Any) -> Kernel:

@@ -85,7 +85,7 @@ class Kernel:
 
         given = {str(name): value for name, value in (values or {}).items()} | named
         known = [p.name for p in self.parameters]
-        for name in given.keys() - known:
+        for name in given.keys() - set(known):
             raise unknown_parameter(name, known)
         return rebind(self, given) if given else self
 

@@ -1,4 +1,4 @@
-"""Comparisons of labels, strings, graphs and sets, on arrays of them."""
+"""Comparisons of strings, graphs and sets, on arrays of them."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from kalgebra.numeric.evaluator import Evaluator
 from kalgebra.numeric.objects_described import ColouredGraph, Elements, word_ids
 from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.nodes import Comparison, parameters
-from kalgebra.symbolic.objects import BestMatch, Counts, Matching, MeanMatch, PivotMatch, Pivots, Same, Spectrum
+from kalgebra.symbolic.objects import BestMatch, Counts, Matching, MeanMatch, PivotMatch, Pivots, Spectrum
 
 _DENSE_SHARE = 0.03
 """A feature that more than this share of the objects have is quicker to multiply as a dense column."""
@@ -24,10 +24,6 @@ def compare(
     node: Comparison, left: np.ndarray, right: np.ndarray, values: Mapping[sp.Symbol, float], paired: bool
 ) -> np.ndarray:
     """The comparison of each row of `left` with each row of `right`, or only with its own if `paired`."""
-    if isinstance(node, Same):
-        codes: dict[Any, int] = {}
-        a, b = (np.array([codes.setdefault(tuple(row), len(codes)) for row in side.tolist()]) for side in (left, right))
-        return (a == b if paired else a[:, None] == b).astype(float)
     if isinstance(node, Counts):
         return _counts(node, left[:, 0], right[:, 0], paired)
     assert isinstance(node, Matching)

@@ -77,6 +77,9 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 
 
 def _exponential(t: sp.Expr) -> sp.Expr:
+    if not t.is_number and not t.has(sp.log):
+        # There is nothing to simplify, and SymPy takes milliseconds for each term to find that out.
+        return sp.exp(t, evaluate=False)
     # SymPy turns exp(n·log(a)) into a^n, however large n is.
     for term in sp.Add.make_args(t):
         coefficient, rest = term.as_coeff_Mul()

@@ -15,6 +15,7 @@ from kalgebra.symbolic.functions import FUNCTIONS, Condition, function_of
 from kalgebra.symbolic.nodes import Comparison, Point, Reduction, Total, bare_points, is_vector
 
 POWER = "pow"
+_ASSUMPTIONS = {">=": "is_nonnegative", ">": "is_positive", "!=": "is_nonzero"}
 
 
 class Defined(sp.Expr):
@@ -65,14 +66,12 @@ def _power_conditions(base: sp.Expr, exponent: sp.Expr) -> list[Condition]:
 
 def _simplest(subject: sp.Expr, relation: str) -> Iterator[Condition]:
     """Drop what SymPy's assumptions settle, and split a product that must not vanish."""
-    if {">=": subject.is_nonnegative, ">": subject.is_positive, "!=": subject.is_nonzero}[relation]:
-        return
     if relation == "!=" and subject.is_Mul:
         for factor in subject.args:
             yield from _simplest(factor, relation)
     elif relation == "!=" and (subject.is_Pow or isinstance(subject, sp.Abs)):
         yield from _simplest(subject.args[0], relation)
-    elif relation != "!=" or not isinstance(subject, sp.exp):
+    elif not getattr(subject, _ASSUMPTIONS[relation]) and (relation != "!=" or not isinstance(subject, sp.exp)):
         yield subject, relation
 
 
