@@ -13,15 +13,15 @@ from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.ranges import Span, proves, range_of
 
 
-class ProfileSymbol(Symbol):
+class Variable(Symbol):
     """The argument of a profile. It differs from every parameter, whatever their names."""
 
     __slots__ = ()
 
 
-t = ProfileSymbol("t", positive=True)
+t = Variable("t", positive=True)
 """The variable of a profile on the half-line."""
-s = ProfileSymbol("t", real=True)
+s = Variable("t", real=True)
 """The variable of a profile that may take either sign. It also prints as t."""
 
 Ranges = tuple[tuple[Symbol, sympy.Interval], ...]

@@ -127,8 +127,8 @@ def rule_page() -> str:
     """The text of docs/rules.md."""
     return (
         "# Proof rules\n\n"
-        "Every theorem that a [proof](proofs.md) can use. The key is the rule's name in certificates. PD means positive\n"
-        "definite, CPD conditionally positive definite, and a kernel is CND when its negative is CPD.\n\n"
+        "Every theorem that a [proof](proofs.md) can use. The key is the rule's name in certificates. PD means\n"
+        "positive definite, CPD conditionally positive definite, and a kernel is CND when its negative is CPD.\n\n"
         "`python -m kalgebra.validity.rules > docs/rules.md` generates this page from the registry.\n\n"
         f"{rule_table()}\n"
     )

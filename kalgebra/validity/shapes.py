@@ -14,7 +14,7 @@ from kalgebra.symbolic.bounds import asymptotics
 from kalgebra.symbolic.bounds.spans import Undecided
 from kalgebra.symbolic.functions import function_of
 from kalgebra.symbolic.nodes import Scalar, swap, x, y
-from kalgebra.validity.claims import ProfileSymbol, s, t
+from kalgebra.validity.claims import Variable, s, t
 
 CACHE = 1 << 14
 LARGE = 1000
@@ -27,7 +27,7 @@ BOTH = frozenset([x, y])
 def variables(expr: Basic) -> frozenset[Basic]:
     """Which of x, y and the profile variables occur in expr."""
     if expr.is_Symbol:
-        return frozenset([expr] if expr in BOTH or isinstance(expr, ProfileSymbol) else [])
+        return frozenset([expr] if expr in BOTH or isinstance(expr, Variable) else [])
     return frozenset().union(*map(variables, expr.args))
 
 

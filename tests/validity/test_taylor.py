@@ -15,7 +15,7 @@ def profile(text):
 @pytest.mark.parametrize("text", ["exp(exp(x))", "tan(x/2)*(1 - x)^(-0.3)", "acos(x)^2", "-log(2 - cosh(x))", "3^x"])
 def test_coefficients_match_mpmath(text):
     with mpmath.workdps(40):
-        expected = mpmath.taylor(sympy.lambdify(s, profile(text), "mpmath"), 0, 7)
+        expected = mpmath.taylor(sympy.lambdify(x, parse_expression(text), "mpmath"), 0, 7)
     assert [float(value) for value in taylor(profile(text), 8)] == pytest.approx(list(map(float, expected)), abs=1e-12)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
@@ -10,7 +11,7 @@ from sympy import Add, Expr, Interval, Mul, S
 
 from kalgebra.symbolic.nodes import Product, Reduction, Total, swap, x, y
 from kalgebra.validity.algebra import polynomial, pulled
-from kalgebra.validity.claims import Claim, Note, ProfileSymbol, Step, Steps, s
+from kalgebra.validity.claims import Claim, Note, Step, Steps, Variable, s
 from kalgebra.validity.normalise import normalise
 from kalgebra.validity.registry import rule
 from kalgebra.validity.rules.variables import on_one_coordinate
@@ -28,7 +29,7 @@ from kalgebra.validity.shapes import (
 )
 
 _MOST_DEGREE = 7
-_NORMS = ProfileSymbol("r", positive=True), ProfileSymbol("q", positive=True)
+_NORMS = Variable("r", positive=True), Variable("q", positive=True)
 
 
 def _degree(node: Expr, tables: dict[Expr, dict[int, Expr]]) -> int | None:
@@ -50,6 +51,7 @@ def _in_variables(node: Expr, tables: dict[Expr, dict[int, Expr]], ring: fmpq_mp
         return ring.constant(fmpq(node.p, node.q))
     if node.is_Pow:
         return _in_variables(node.base, tables, ring) ** int(node.exp)
+    parts: list[Any]
     if isinstance(node, Reduction):
         parts = [sum(fmpq(c.p, c.q) * z**n for n, c in tables[node].items()) for z in ring.gens()]
     else:
