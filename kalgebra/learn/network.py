@@ -90,7 +90,7 @@ class _RBFNetwork(BaseEstimator):
         random: np.random.RandomState,
         report: Callable[[float], None],
     ) -> int | None:
-        """The number of iterations after which the loss on held-out rows is least, if it stops falling."""
+        """The number of iterations after which the loss on held-out rows rises, if it does."""
         if (parts := rehearsal_rows(len(rows), random)) is None:
             return None
         objective, start = self._start(rows[parts[0]], classes, random)
@@ -101,8 +101,10 @@ class _RBFNetwork(BaseEstimator):
             return patience.record(objective.tested(vector, test.points, test.targets))
 
         train(objective, start, max_iter, finished)
-        # A loss that has only levelled off shows no overfitting, and gives no reason to stop the real fit early.
-        return max(patience.best, 1) if patience.losses[-1] > (1 + tol) * min(patience.losses) else None
+        # A rise within the noise of so few rows shows no overfitting, and is no reason to stop the real fit early.
+        losses = np.array(patience.losses)
+        last_good = int(np.flatnonzero(losses <= losses.min() * (1 + 0.5 / np.sqrt(len(test))))[-1])
+        return max(last_good, 1) if last_good < len(losses) - 1 else None
 
     def _start(self, rows: Sample, classes: bool, random: np.random.RandomState) -> tuple[Objective, np.ndarray]:
         """The objective, and units to start from, chosen among more k-means centres than are wanted."""

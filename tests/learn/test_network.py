@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist
-from sklearn.datasets import load_diabetes, make_circles
+from sklearn.datasets import load_diabetes, make_circles, make_moons
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
 
@@ -51,3 +51,8 @@ def test_early_stopping_keeps_a_flexible_model_from_fitting_noise(estimator):
     X, X_test, y, y_test = train_test_split(*load_diabetes(return_X_y=True), test_size=0.4, random_state=0)
     unchecked = estimator(early_stopping=False, tol=0.05).fit(X, y).score(X_test, y_test)
     assert estimator().fit(X, y).score(X_test, y_test) > max(0.25, unchecked + 0.1)
+
+
+def test_held_out_rows_do_not_undo_a_shuffle_made_with_the_same_seed():
+    points, labels = make_moons(300, noise=0.1, random_state=0)
+    assert ka.RBFNetworkClassifier(4, random_state=0).fit(points, labels).score(points, labels) > 0.98
