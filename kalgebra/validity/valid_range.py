@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from flint import arb
 
 from kalgebra.errors import KalgebraError, ParameterError
 from kalgebra.kernels.build import kernel
+from kalgebra.kernels.closure import assemble
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.numeric.balls import BallProgram, exact_point
 from kalgebra.symbolic.domains import Domain
@@ -24,6 +25,7 @@ from kalgebra.symbolic.ranges import proves
 from kalgebra.symbolic.requirements import requirements
 from kalgebra.validity.budget import checked_budget, within
 from kalgebra.validity.by_hand import symbolic_form
+from kalgebra.validity.definedness import undefined
 from kalgebra.validity.proof import Proof
 from kalgebra.validity.prove import DEFAULT_BUDGET, prove, proved_set
 from kalgebra.validity.refute.certify import is_negative
@@ -32,7 +34,9 @@ from kalgebra.validity.refute.search import refute
 from kalgebra.validity.witness import Counterexample, Witness
 from kalgebra.validity.wording import UNICODE, interval_text
 
-_PROBES = 14
+_PROBES = 10
+_RETRIES = 3
+_NARROWEST = 1e-4
 _PROBE_BUDGET = 0.1
 _MOST_POINTS = 40
 _MOST_STEPS = 200
@@ -111,19 +115,29 @@ class _Search:
         return self.whole - self.proved - self.refuted
 
     def run(self) -> None:
-        self.proved = proved_set(self.kernel, self.claim, self.symbol, budget=DEFAULT_BUDGET * max(self.budget, 0.5))
+        self._prove(self.kernel)
         untried = self.open
-        for turn in range(max(round(_PROBES * self.budget), 4)):
-            gaps = [piece for piece in _pieces(untried) if isinstance(piece, sp.Interval | sp.FiniteSet)]
-            if not gaps:
+        for _ in range(max(round(_PROBES * self.budget), 4)):
+            if not (gaps := [piece for piece in _pieces(untried) if _width(piece) > _NARROWEST]):
                 break
-            gap = gaps[turn % len(gaps)]
+            gap = max(gaps, key=_width)
             value = _plain_value(gap)
-            settled = self._settle(value, gap)
-            untried = untried - settled - sp.FiniteSet(value)
-            if settled == sp.EmptySet:  # What lies between a miss and the proved values is harder still.
+            covered = self._settle(value, gap)
+            untried -= covered | sp.FiniteSet(value)
+            if not covered.measure and gap != self.whole:
+                # Nothing more is likely between here and the proved values, nor far beyond a second miss.
                 sides = _pieces(gap - sp.FiniteSet(value))
-                untried -= sp.Union(*(side for side in sides if side.closure & self.proved.closure != sp.EmptySet))
+                near = [side for side in sides if side.closure & self.proved.closure != sp.EmptySet]
+                untried -= sp.Union(*near) if near else gap
+        # A narrower range lets the prover settle side conditions that it could not state.
+        for gap in _pieces(self.open)[:_RETRIES] if self.refuted != sp.EmptySet else ():
+            if isinstance(gap, sp.Interval):
+                narrowed = Interval(gap.start, gap.end, gap.left_open, gap.right_open)
+                parameters = [replace(p, range=narrowed) if p.value is None else p for p in self.kernel.parameters]
+                self._prove(assemble(self.kernel.tree, self.kernel.domain, parameters))
+
+    def _prove(self, k: Kernel) -> None:
+        self.proved |= proved_set(k, self.claim, self.symbol, budget=DEFAULT_BUDGET * max(self.budget, 0.5))
 
     def _settle(self, value: sp.Expr, gap: sp.Set) -> sp.Set:
         """Decide one value, and with it as much of the gap around it as its witness covers."""
@@ -131,10 +145,11 @@ class _Search:
             bound = self.kernel.subs({self.symbol: value})
         except KalgebraError:
             return sp.EmptySet
-        if isinstance(gap, sp.FiniteSet) and isinstance(prove(bound, self.claim), Proof):
-            self.proved |= gap
-            return gap
+        if undefined(bound.requirements, bound.domain, expr=bound.bound):
+            return sp.EmptySet
         if (witness := refute(bound, self.claim, _PROBE_BUDGET * self.budget, self.seed)) is None:
+            if gap in (self.whole, sp.FiniteSet(value)) and isinstance(prove(bound, self.claim), Proof):
+                self.proved |= sp.FiniteSet(value)
             return sp.EmptySet
         self.witnesses.append(witness)
         covered = sp.FiniteSet(value)
@@ -143,6 +158,13 @@ class _Search:
                 covered |= _Form(self.kernel, self.symbol, witness).negative_around(value, gap)
         self.refuted |= covered
         return covered
+
+
+def _width(gap: sp.Set) -> float:
+    """A gap's length beside the size of its ends. A single value is quick to settle, and counts as wide."""
+    if not isinstance(gap, sp.Interval):
+        return float(isinstance(gap, sp.FiniteSet))
+    return 2.0 if gap.measure.is_infinite else float(gap.measure / (abs(gap.start) + abs(gap.end)))
 
 
 def _plain_value(gap: sp.Set) -> sp.Expr:

@@ -37,7 +37,10 @@ def _draw(hunt: Hunt, space: Space, generator: np.random.Generator, count: int, 
     centres = centres[generator.integers(len(centres), size=count)][:, None]
     if not hunt.kernel.stationary:
         centres = centres + some(0.4) * magnitudes() * generator.normal(0, 2, (count, 1, space.dim))
-    return floats.fold(space, centres + magnitudes() * offsets / np.sqrt(space.dim))
+    clouds = centres + magnitudes() * offsets / np.sqrt(space.dim)
+    if not any(side.left_open and side.low is not None for side in space.sides):  # Some points sit on the boundary.
+        clouds = np.where(some(0.3), np.clip(clouds, *floats.bounds(space)), clouds)
+    return floats.fold(space, clouds)
 
 
 def _spaces(hunt: Hunt, *dimensions: int) -> list[Space]:

@@ -110,7 +110,8 @@ class Spectra:
             usable = np.abs(matrices).max(axis=(1, 2), keepdims=True) < 1e300
             self._given = matrices = np.where(usable, matrices, 0)
             largest = np.abs(matrices).max(axis=(1, 2))[:, None]
-            own = 1 / np.sqrt(np.maximum(np.abs(np.diagonal(matrices, axis1=1, axis2=2)), 1e-200 * largest + 1e-290))
+            diagonal = np.abs(np.diagonal(matrices, axis1=1, axis2=2))
+            own = 1 / np.sqrt(np.where(diagonal > 1e-200 * largest, diagonal, largest) + 1e-290)
             tame = np.abs(matrices * own[:, :, None] * own[:, None]).max(axis=(1, 2)) < 1e3
             self._scales = np.where(tame[:, None], own, 1 / np.sqrt(largest + 1e-290))
             scaled = self._scaled(matrices)

@@ -77,6 +77,12 @@ class Hunt:
         named = self.kernel.expr.has(Component) or any(node.columns for node in self.kernel.expr.atoms(Reduction))
         return not named and all(constraint.columns is None for constraint in self.domain.constraints)
 
+    def named_columns(self, space: Space, most: int) -> list[int]:
+        """Columns that may behave unlike the others: those that the formula names, and then the first few."""
+        named = {node.index for node in self.kernel.expr.atoms(Component)}
+        named |= {node.columns[0] for node in self.kernel.expr.atoms(Reduction) if node.columns}
+        return list(dict.fromkeys([*sorted(named), *range(1 if self.uniform else min(space.dim, 4))]))[:most]
+
     @cached_property
     def _zeros_are_idle(self) -> bool:
         """Whether columns of zeros change nothing, so that a pattern in a wide domain may ignore them."""
@@ -180,8 +186,8 @@ class Hunt:
         """The octaves e at which the kernel changes its behaviour, for distances 2^e. There is at least one."""
         space = self.space(1)
         found: list[int] = []
-        named = sorted({node.index for node in self.kernel.expr.atoms(Component)})[:3]
-        for column, centre in itertools.product(named or [0], self.centres(space)[:2]):
+        named = self.named_columns(space, 3)
+        for column, centre in itertools.product(named, self.centres(space)[:2]):
             for octave in self._bends(space, centre, column):
                 if all(abs(octave - other) > 2 for other in found):
                     found.append(octave)
@@ -189,7 +195,7 @@ class Hunt:
         whole = 0
         if side.low is not None and side.high is not None and side.low < side.high:
             whole = math.ceil(math.log2(side.high - side.low) - 1)
-        found = found[: _MOST_SCALES + len(named)]
+        found = found[: _MOST_SCALES + len(named) - 1]
         return found if any(abs(whole - octave) <= 2 for octave in found) else [*found, whole]
 
     def _bends(self, space: Space, centre: Point, column: int) -> list[int]:

@@ -55,7 +55,7 @@ def first_look(hunt: Hunt) -> Iterator[Candidate]:
 
 
 def small_numbers(hunt: Hunt) -> Iterator[Candidate]:
-    """More small multiples of 1, of simple fractions, and of the kernel's own scales."""
+    """The ends of the domain, then more small multiples of 1, of simple fractions, and of the kernel's own scales."""
     spaces = list(dict.fromkeys(map(hunt.space, hunt.dimensions(1, 2, 3))))
 
     def steps() -> Iterator[Fraction]:
@@ -64,6 +64,8 @@ def small_numbers(hunt: Hunt) -> Iterator[Candidate]:
             if not -1 <= octave <= 1:
                 yield from (to_digits(1)(Fraction(2) ** (octave - lower)) for lower in (0, 2))
 
+    for space in spaces:
+        yield from hunt.propose(list(filter(None, map(space.snap, hunt.centres(space)))), 128)
     for step in steps():
         for space in spaces:
             yield from hunt.propose(small_points(space, step, 9 if space.dim == 1 else 19), 128)
@@ -75,7 +77,7 @@ def _directions(hunt: Hunt) -> Iterator[tuple[Space, list[int]]]:
     space = hunt.space(2)
     if space.dim - hunt.curved > 1 and not hunt.kernel.isotropic:
         if not hunt.uniform:
-            yield from ((space, [0] * column + [1]) for column in range(1, min(space.dim, 6)))
+            yield from ((space, [0] * column + [1]) for column in hunt.named_columns(space, 24) if column)
         yield space, [1] * space.dim
         yield space, [(-1) ** i * (i % 3 + 1) for i in range(space.dim)]
 

@@ -59,6 +59,7 @@ STRATEGIES: list[Strategy] = [
     _on_floats("clouds", "even_clouds"),
     _on_floats("symmetric", "short_waves"),
     _on_floats("clouds", "descent"),
+    _on_floats("symmetric", "free_lattices"),
     _on_floats("symmetric", "large_shells"),
     _on_floats("symmetric", "large_lattices"),
     patterns.large_patches,

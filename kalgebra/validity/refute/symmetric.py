@@ -39,6 +39,22 @@ def grids(hunt: Hunt) -> Iterator[Candidate]:
                 yield from floats.from_clouds(hunt, space, clouds[fits])
 
 
+def free_lattices(hunt: Hunt) -> Iterator[Candidate]:
+    """Balls of lattice points with a free coefficient at each, in each plane, for kernels with too little symmetry."""
+    if hunt.kernel.stationary and hunt.uniform:
+        return
+    for name, dim, most in (("A", 2, 130), ("Z", 2, 150), ("D*", 3, 170)):
+        space, ball = hunt.space(dim), designs.lattice_ball(name, dim, False, most).points
+        columns = list(dict.fromkeys([*hunt.named_columns(space, 4), *range(dim)]))
+        for chosen in itertools.combinations(columns, dim) if hunt.dimensions(dim) == [dim] else ():
+            points = np.zeros((len(ball), space.dim))
+            points[:, chosen] = ball
+            for spacings in np.array_split(_spacings(hunt, -3, 1, 10), 2 * len(hunt.scales))[::-1]:
+                clouds = floats.lay(space, spacings[:, None, None] * points)
+                if (fits := floats.inside(space, clouds)).any():
+                    yield from floats.from_clouds(hunt, space, clouds[fits])
+
+
 @dataclass(frozen=True)
 class _Found:
     """An indefinite part of a design, with a coefficient for each point."""
