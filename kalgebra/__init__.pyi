@@ -117,3 +117,4 @@ from .validity.outcomes import Refuted as Refuted
 from .validity.outcomes import Unknown as Unknown
 from .validity.result import Result as Result
 from .validity.valid_range import valid_range as valid_range
+from . import plots as plots
