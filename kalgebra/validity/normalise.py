@@ -13,7 +13,7 @@ from sympy import Add, Expr, Mul, S
 
 from kalgebra.symbolic.domains import Sphere
 from kalgebra.symbolic.nodes import Comparison, Component, Product, Reduction, Total, as_scalars, d, swap, x, y
-from kalgebra.validity.algebra import expanded
+from kalgebra.validity.algebra import expanded, pulled
 from kalgebra.validity.claims import Claim
 from kalgebra.validity.shapes import (
     CACHE,
@@ -113,8 +113,12 @@ def _extreme(node: Expr, goal: Claim) -> Expr:
 
 
 def _logarithm(inside: Expr, goal: Claim) -> Expr:
-    powers = [factor.as_base_exp() for factor in Mul.make_args(inside)]
-    if (inside.is_Mul or inside.is_Pow) and all(goal.holds(base, ">") for base, _ in powers):
+    """The logarithm of a product of positive factors as a sum. 1 + y/x counts as the product (x + y)/x."""
+    divisors = [f for term in terms(inside) for f in Mul.make_args(term) if f.is_Pow and f.exp.is_negative]
+    one_sided = any(not is_constant(divisor) for divisor in divisors) and not any(map(is_coupled, divisors))
+    product = pulled(inside) if inside.is_Add and one_sided else inside
+    powers = [factor.as_base_exp() for factor in Mul.make_args(product)]
+    if (product.is_Mul or product.is_Pow) and all(goal.holds(base, ">") for base, _ in powers):
         return Add(*(exponent * sympy.log(base) for base, exponent in powers))
     return sympy.log(inside)
 

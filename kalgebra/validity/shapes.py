@@ -48,7 +48,8 @@ def is_continuous(expr: Basic) -> bool:
 
 def is_analytic(profile: Expr) -> bool:
     """Whether a profile, where defined, is continuous and has SymPy's derivative except at isolated points."""
-    corners = profile.atoms(sympy.Abs, sympy.Min, sympy.Max)
+    # The derivatives of Γ are not in the table of functions, so nothing could be proved about them.
+    corners = profile.atoms(sympy.Abs, sympy.Min, sympy.Max, sympy.gamma)
     return is_continuous(profile) and all(map(is_constant, corners))
 
 

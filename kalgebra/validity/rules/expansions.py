@@ -14,12 +14,15 @@ from kalgebra.validity.algebra import polynomial, pulled
 from kalgebra.validity.claims import Claim, Note, Step, Steps, Variable, s
 from kalgebra.validity.normalise import normalise
 from kalgebra.validity.registry import rule
+from kalgebra.validity.rules.schoenberg import increments
+from kalgebra.validity.rules.series import reaches
 from kalgebra.validity.rules.variables import on_one_coordinate
 from kalgebra.validity.shapes import (
     by_side,
     coefficients,
     is_constant,
     is_continuous,
+    is_coupled,
     on_diagonal,
     profiles,
     size,
@@ -128,6 +131,30 @@ def dominated_product(goal: Claim) -> Steps:
         premises = [on_one_coordinate(goal, body, lower.columns) for body in (lower.body, upper.body - lower.body)]
         if lower.columns == upper.columns and None not in premises:
             yield Step(list(filter(None, premises)), [goal.sign(table[upper], ">=")])
+
+
+@rule(
+    "series_increment",
+    "pd",
+    order=87,
+    group="series",
+    name="Increment of a series",
+    french=(
+        "Accroissement d'une série",
+        "Si B et A − B sont DP et si f est, sur l'image de A, une série à coefficients positifs ou nuls, f(A) − f(B) "
+        "est DP, comme chaque Aⁿ − Bⁿ.",
+    ),
+)
+def series_increment(goal: Claim) -> Steps:
+    """If B and A − B are PD, and f is a series with nonnegative coefficients on the range of A, then f(A) − f(B) is PD,
+    as each Aⁿ − Bⁿ is.
+    """
+    parts = terms(goal.expr)
+    for upper, lower in (parts, parts[::-1]) if len(parts) == 2 and all(map(is_coupled, parts)) else ():
+        for profile, first, second in increments(goal, upper, -lower):
+            for interval, bound in reaches(goal, first):
+                notes = [Note("f(t) = {f}", f=profile), Note("A = {A}", A=first), Note("B = {B}", B=second)]
+                yield Step([goal.pd(second), goal.pd(first - second), goal.series(profile, interval)], bound, notes)
 
 
 @rule(

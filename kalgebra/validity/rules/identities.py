@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sympy
-from sympy import Expr, Mul, S
+from sympy import Add, Expr, Mul
 
 from kalgebra.symbolic.domains import Sphere
 from kalgebra.symbolic.nodes import Total, swap, x, y
@@ -11,6 +11,7 @@ from kalgebra.validity.algebra import collected, expanded, factored
 from kalgebra.validity.claims import Claim, Step, Steps
 from kalgebra.validity.normalise import normalise
 from kalgebra.validity.registry import rule
+from kalgebra.validity.rules.base import rank_one_feature
 from kalgebra.validity.shapes import coefficients, difference, is_coupled, is_finite, size, split_constant
 
 _LARGEST = 600
@@ -78,15 +79,15 @@ def _one_absolute(goal: Claim) -> Expr:
     return goal.expr
 
 
-def _decaying(expr: Expr) -> Expr:
-    """(a·exp(u) + b)ᵖ as exp(p·u)·(a + b·exp(−u))ᵖ."""
+def _leading_term_out(goal: Claim) -> Expr:
+    """(u + v)⁻ᵖ as u⁻ᵖ·(1 + v/u)⁻ᵖ, where u > 0 is an exponential or g(x)·g(y), which a geometric series needs."""
     parts = []
-    for factor in Mul.make_args(expr):
+    for factor in Mul.make_args(goal.expr):
         base, exponent = factor.as_base_exp()
-        table = coefficients(base)
-        growing = [term for term in table if isinstance(term, sympy.exp)]
-        if len(table) == 2 and S.One in table and growing and is_coupled(base) and exponent.is_negative:
-            factor = growing[0] ** exponent * (table[growing[0]] + table[S.One] / growing[0]) ** exponent
+        table = coefficients(base) if is_coupled(base) and exponent.is_negative else {}
+        units = (u for u in table if len(table) == 2 and (isinstance(u, sympy.exp) or rank_one_feature(u) is not None))
+        if (unit := next((u for u in units if not table[u].is_negative and goal.holds(u, ">")), None)) is not None:
+            factor = unit**exponent * Add(*(weight * term / unit for term, weight in table.items())) ** exponent
         parts.append(factor)
     return Mul(*parts)
 
@@ -110,7 +111,7 @@ def identities(goal: Claim) -> Steps:
     expr = goal.expr
     if size(expr) > _LARGEST:
         return
-    forms = [_half_angles(expr), _without_extremes(expr), _one_absolute(goal), _decaying(expr)]
+    forms = [_half_angles(expr), _without_extremes(expr), _one_absolute(goal), _leading_term_out(goal)]
     if any(isinstance(c.region, Sphere) and c.columns is None for c in goal.domain.constraints):
         squared, inner = Total((x - y) ** 2), Total(x * y)
         forms += [expr.xreplace({squared: 2 - 2 * inner}), expr.xreplace({inner: 1 - squared / 2})]

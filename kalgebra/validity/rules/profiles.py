@@ -187,6 +187,26 @@ def matern_mixture(goal: Claim) -> Steps:
                 yield Step([], [goal.sign(scale, ">", name="c"), goal.sign(signed / 2 - exponent, ">=")], notes)
 
 
+@rule(
+    "beta_integral",
+    "cm",
+    order=14,
+    name="Beta integral",
+    french=(
+        "Intégrale bêta",
+        "Pour c > 0 et 0 ≤ a ≤ b, Γ(ct + a)/Γ(ct + b) est complètement monotone, par l'intégrale bêta d'Euler.",
+    ),
+)
+def beta_integral(goal: Claim) -> Steps:
+    """For c > 0 and 0 ≤ a ≤ b, Γ(ct + a)/Γ(ct + b) is completely monotone, by Euler's beta integral."""
+    above, below = sympy.fraction(goal.expr)
+    if isinstance(above, sympy.gamma) and isinstance(below, sympy.gamma):
+        line, gap = polynomial(above.args[0], t), below.args[0] - above.args[0]
+        if line and max(line) == 1 and is_constant(gap):
+            signs = [goal.sign(line[1], ">", name="c"), goal.sign(line.get(0, 0), ">=", name="a"), goal.sign(gap, ">=")]
+            yield Step(conditions=signs)
+
+
 def _exponents(profile: Expr) -> list[Expr]:
     """The constant powers to which t is raised."""
     found, walk = [], sympy.preorder_traversal(profile)

@@ -100,7 +100,7 @@ def logarithm(goal: Claim) -> Steps:
     """A positive kernel K is PD if log K is CPD."""
     parts = Mul.make_args(goal.expr)
     powers = [part.as_base_exp() for part in parts]
-    if any(
+    if goal.expr.has(sympy.gamma) or any(
         not exponent.is_Integer or exponent < 0
         for part, (_, exponent) in zip(parts, powers, strict=True)
         if part.is_Pow
@@ -213,19 +213,23 @@ def convex_profile(goal: Claim) -> Steps:
 
 
 @rule(
-    "gamma",
-    "pd",
+    "log_gamma",
+    "cpd",
     order=8,
-    name="Euler's integral",
-    french=("Intégrale d'Euler", "Si g > 0, Γ(g(x) + g(y)) = ∫ u^g(x)·u^g(y)·exp(−u)/u du est DP."),
+    name="Log-gamma of a sum",
+    french=(
+        "Log-gamma d'une somme",
+        "Si g > 0, log Γ(g(x) + g(y)) est CDP, car (log Γ)″(t) = Σₙ 1/(t + n)² est complètement monotone.",
+    ),
 )
-def gamma(goal: Claim) -> Steps:
-    """If g > 0, Γ(g(x) + g(y)) = ∫ u^g(x)·u^g(y)·exp(−u)/u du is PD."""
-    if isinstance(goal.expr, sympy.gamma) and (feature := summand(goal.expr.args[0])) is not None:
+def log_gamma(goal: Claim) -> Steps:
+    """If g > 0, log Γ(g(x) + g(y)) is CPD, because (log Γ)″(t) = Σₙ 1/(t + n)² is completely monotone."""
+    inside = goal.expr.args[0] if isinstance(goal.expr, sympy.log) else None
+    if isinstance(inside, sympy.gamma) and (feature := summand(inside.args[0])) is not None:
         yield Step(conditions=[goal.sign(feature, ">")], notes=[feature_note(feature)])
 
 
-def _increments(goal: Claim, upper: Expr, lower: Expr) -> Iterator[tuple[Expr, Expr, Expr]]:
+def increments(goal: Claim, upper: Expr, lower: Expr) -> Iterator[tuple[Expr, Expr, Expr]]:
     """(f, A, B) with upper = f(A) and lower = f(B), f being written in s."""
     for profile, first in profiles(upper):
         for other, second in profiles(lower):
@@ -260,7 +264,7 @@ def increment(goal: Claim) -> Steps:
     if len(parts) != 2 or not all(map(is_coupled, parts)):
         return
     for upper, lower in (parts, parts[::-1]):
-        for profile, first, second in _increments(goal, upper, -lower):
+        for profile, first, second in increments(goal, upper, -lower):
             diagonal, on_line = on_diagonal(second), profile.xreplace({s: t})
             if diagonal is None or not is_continuous(profile) or not is_analytic(on_line) or not is_finite(on_line):
                 continue

@@ -33,7 +33,7 @@ from kalgebra.validity.taylor import MOST_ORDER, taylor
 _LARGEST_DIFFERENTIATED = 150
 
 
-def _reaches(goal: Claim, inner: Expr) -> Iterator[tuple[Interval, list[Sign]]]:
+def reaches(goal: Claim, inner: Expr) -> Iterator[tuple[Interval, list[Sign]]]:
     """Intervals that hold every value of a PD kernel, each with the bound on the diagonal that shows it."""
     diagonal = on_diagonal(inner)
     if diagonal is None:
@@ -61,7 +61,7 @@ def _series_forms(goal: Claim) -> Iterator[tuple[Expr, Expr, Interval, list[Sign
         # The rules for sums and products cover an affine function and a power.
         if is_coupled(inner) and (table is None or (max(table) > 1 and not profile.is_Pow)):
             for sign in (1, -1) if inner.is_Add else (1,):
-                for interval, bound in _reaches(goal, sign * inner):
+                for interval, bound in reaches(goal, sign * inner):
                     yield profile.xreplace({s: sign * s}), sign * inner, interval, bound
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 APPLIES = [
+    ("series_increment", "pd", "cosh(x*y+min(x,y))-cosh(x*y)", "[0,inf)"),
     ("symmetric_polynomial", "pd", "dot(x,y)^3-3*dot(x,y)*sum(x^2*y^2)+2*sum(x^3*y^3)", "R^d"),
     ("symmetric_polynomial", "pd", "sum(exp(-(x-y)^2))^2-sum(exp(-2*(x-y)^2))", "R^d"),
     ("symmetric_polynomial", "pd", "prod(1+x*y)-1-dot(x,y)", "R^d"),
@@ -8,6 +9,9 @@ APPLIES = [
     ("polar", "pd", "sqrt(dot(x,x)*dot(y,y)-dot(x,y)^2)+(pi-acos(dot(x,y)/(norm(x)*norm(y))))*dot(x,y)", "(0,inf)^d"),
 ]
 REFUSES = [
+    ("series_increment", "pd", "cosh(x*y)-cosh(x*y+min(x,y))", "[0,inf)", "A − B is not PD"),
+    ("series_increment", "pd", "cosh(x*y-1)-cosh(x*y-2)", "R", "B is not PD"),
+    ("series_increment", "pd", "tanh(x*y+min(x,y))-tanh(x*y)", "[0,inf)", "f is no such series"),
     ("symmetric_polynomial", "pd", "dot(x,y)^2-1.01*sum(x^2*y^2)", "R^d", "a coefficient is negative"),
     ("symmetric_polynomial", "pd", "sum(x^2*y^2)-dot(x,y)^2", "R^d", "a coefficient is negative from dimension 2"),
     ("symmetric_polynomial", "pd", "sum(cos(x+y))^2-sum(cos(x+y)^2)", "R^d", "k is not PD"),

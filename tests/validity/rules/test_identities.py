@@ -1,6 +1,7 @@
 import pytest
 
 APPLIES = [
+    ("identities", "pd", "1/sqrt((1+2*dot(x,x))*(1+2*dot(y,y))-4*dot(x,y)^2)", "R^d"),
     ("expansion", "pd", "1/(1+x+y+x*y)", "[0,inf)"),
     ("expansion", "cpd", "x*log(x+y)+y*log(x+y)", "(0,inf)"),
     ("identities", "cpd", "-sin(x-y)^2", "R"),

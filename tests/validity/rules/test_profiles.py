@@ -1,6 +1,7 @@
 import pytest
 
 APPLIES = [
+    ("beta_integral", "cm", "Gamma(x)/Gamma(x+2.5)", None),
     ("monotone_power", "cm", "3/sqrt(x)", None),
     ("monotone_scaling", "cm", "2*exp(-x)", None),
     ("monotone_sum", "cm", "1+exp(-x)", None),
@@ -20,6 +21,9 @@ APPLIES = [
     ("monotone_grouping", "cm", "(1+sqrt(x))*exp(-sqrt(x))/(1+x)", None),
 ]
 REFUSES = [
+    ("beta_integral", "cm", "Gamma(x+2.5)/Gamma(x)", None, "a is above b"),
+    ("beta_integral", "cm", "Gamma(x-0.5)/Gamma(x+1)", None, "a is negative"),
+    ("beta_integral", "cm", "Gamma(2*x)/Gamma(x+1)", None, "the slopes differ"),
     ("monotone_power", "cm", "x^1e-9", None, "a is positive"),
     ("monotone_power", "cm", "-1/x", None, "c is negative"),
     ("monotone_scaling", "cm", "-2*exp(-x)", None, "c is negative"),
