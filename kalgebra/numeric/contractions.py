@@ -9,12 +9,16 @@ from kalgebra.numeric.steps import EXPANDED_FROM, MOST_CANCELLATION
 from kalgebra.numeric.threads import split
 
 _VALUES_AT_ONCE = 1 << 15
+_FEW_VALUES = 256
 
 Term = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def _summed(term: Term, u: np.ndarray, v: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """Σₖ weights[k]·term(uₖ, vₖ), a few coordinates at a time."""
+    if v.shape[1] == 1 or u.size * v.shape[1] <= _FEW_VALUES:
+        terms = term(u, v)
+        return (terms if weights is None else terms * weights.ravel()).sum(axis=2, keepdims=True)
     # With the coordinate first, NumPy's inner loops run across points, which are many.
     u, v = np.ascontiguousarray(u.transpose(2, 0, 1)), np.ascontiguousarray(v.transpose(2, 0, 1))
     total = None

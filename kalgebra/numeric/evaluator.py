@@ -19,6 +19,7 @@ from kalgebra.numeric.steps import BOTH, CONTRACTIONS, Lowered
 from kalgebra.numeric.threads import run_tasks, split, thread_count
 from kalgebra.symbolic.domains import Domain, Sphere
 from kalgebra.symbolic.nodes import Total, diagonal, min_dimension, x
+from kalgebra.symbolic.requirements import requirements
 
 # Work is counted in pairs of points times `_cost`; a unit takes about 0.05 ns compiled, and twenty times that in NumPy.
 _WORTH_LOADING_NUMBA = 3e8
@@ -55,12 +56,15 @@ class Evaluator:
 
     def diag(self, X: np.ndarray | Points) -> np.ndarray:
         """k(xᵢ, xᵢ). Where the formula simplifies on its diagonal, as a normalised kernel does to 1, it is exact."""
-        data = self.prepare(X).data
-        values = self.reference.paired(data, data)
-        if (simplified := _diagonal(self.reference)) is not None:
-            exact = simplified.paired(data, data, checked=False)
-            np.copyto(values, exact, where=np.isfinite(exact))
-        return values
+        data, simplified = self.prepare(X).data, _diagonal(self.reference)
+        if simplified is None:
+            return self.reference.paired(data, data)
+        exact = simplified.paired(data, data, checked=False)
+        finite = np.isfinite(exact)
+        if finite.all() and not _requirements(self.reference.expr):
+            return exact
+        # Simplifying may have hidden an undefined value, as in ⟨x, x⟩ / ‖x‖² at 0.
+        return np.where(finite, exact, self.reference.paired(data, data))
 
     def gram(self, X: np.ndarray | Points, Y: np.ndarray | Points | None = None) -> np.ndarray:
         """The matrix k(xᵢ, yⱼ). Without Y, a symmetric formula gives an exactly symmetric matrix, with `diag` on it."""
@@ -252,6 +256,7 @@ def _cost(lowered: Lowered, dim: int) -> int:
 
 
 _is_symmetric = lru_cache(maxsize=256)(is_symmetric)
+_requirements = lru_cache(maxsize=256)(requirements)
 _min_dimension = lru_cache(maxsize=256)(min_dimension)
 
 

@@ -43,7 +43,8 @@ class Points:
         """Some of the points, with what has been computed for them."""
         chosen = Points(self.reference, self.data[indices])
         for side, table in list(self._tables.items()):
-            rows = chosen.data if table is self.data else table[indices]
+            is_data = table.shape == self.data.shape and np.may_share_memory(table, self.data)
+            rows = chosen.data if is_data else table[indices]
             chosen._tables[side] = np.ascontiguousarray(rows)
         return chosen
 
@@ -73,8 +74,10 @@ class Points:
         return self._right
 
     def _table(self, side: int) -> np.ndarray:
+        found = compiled(self.reference, self.data.shape[1])
+        assert found is not None, "Only a formula with a program has tables."
+        columns = found[0].columns
+        side = LEFT if columns[side] is columns[LEFT] else RIGHT
         if side not in self._tables:
-            found = compiled(self.reference, self.data.shape[1])
-            assert found is not None, "Only a formula with a program has tables."
-            self._tables[side] = found[0].columns[side].of(self.reference, self.data)
+            self._tables[side] = columns[side].of(self.reference, self.data)
         return self._tables[side]

@@ -38,7 +38,7 @@ class _Constant(NamedTuple):
 Field = _Register | _Constant | int
 
 
-@dataclass
+@dataclass(eq=False)
 class Columns:
     """What the program reads of one point: values of steps, and squared norms of some, each at its first column."""
 
@@ -85,6 +85,16 @@ class Assembly:
                 self._translate(index)
         result = self._operand(lowered.result)
         self._encode(result if isinstance(result, _Register) else self._emit("copy", result))
+        if self._recipe(LEFT) == self._recipe(RIGHT):
+            self.columns[RIGHT] = self.columns[LEFT]
+
+    def _recipe(self, side: int) -> list[object]:
+        """How the columns of one side are computed, in terms that are the same for x and for y."""
+        starts = self.columns[side].starts
+        order = {index: place for place, index in enumerate(needed(self.steps, [step for step, _ in starts]))}
+        steps = (self.steps[index] for index in order)
+        recipe = [(step.operation, step.detail, [order[argument] for argument in step.arguments]) for step in steps]
+        return [recipe, [(order[step], norm) for step, norm in starts]]
 
     def _width(self, index: int) -> int:
         return self.steps[index].width or self.dim

@@ -68,6 +68,17 @@ def _reduce_by_log_two(t: Lanes, bias: int) -> tuple[Lanes, Lanes]:
 
 
 def exp_lanes(t: Lanes) -> Lanes:
+    """(2⁻⁶⁰eʳ)·2ᵏ⁺⁶⁰: both factors are floats even where the result underflows, though not where it is huge."""
+    r, k = _reduce_by_log_two(at_least(t, -746.0), bias=1023 + 60)
+    terms, square = [coefficient * 2.0**-60 for coefficient in (1, 1, *_EXP)], r * r
+    tail = polynomial(square, terms[3::2]).multiply_add(r, polynomial(square, terms[2::2]))  # Two short chains.
+    value = Variable(polynomial(r, [*terms[:2], tail]) * (k << 52).reinterpreted())
+    with when((t > 660.0).any(), likely=False):
+        value.set((t > 660.0).select(_branchless_exp(t), value.get()))
+    return value.get()
+
+
+def _branchless_exp(t: Lanes) -> Lanes:
     r, k = _reduce_by_log_two(at_most(at_least(t, -746.0), 710.0), bias=2 * 1023)
     half = k >> 1  # 2ᵏ as two factors, since near underflow and overflow it is no float itself.
     return polynomial(r, (1.0, 1.0, *_EXP)) * (half << 52).reinterpreted() * ((k - half) << 52).reinterpreted()
@@ -171,7 +182,7 @@ def atan_lanes(t: Lanes) -> Lanes:
     return steep.select(math.pi / 2 - angle, angle).call("copysign", t)
 
 
-exp = traced(types.float64, types.float64)(exp_lanes)
+exp = traced(types.float64, types.float64)(_branchless_exp)
 log = traced(types.float64, types.float64)(log_lanes)
 
 

@@ -10,6 +10,7 @@ from kalgebra.symbolic.nodes import Component, Point, Scalar
 from kalgebra.symbolic.orders import Signs, points_in, primitive
 
 _LARGEST_EXPANDED = 40  # Operations in a formula given to SymPy's `series`, whose time grows steeply with them.
+_MOST_TERMS = (12, 12, 5)  # By the nesting of functions, for the same reason.
 _LARGEST_EXPONENT = 12
 _ANALYTIC = (sp.exp, sp.log, sp.sin, sp.cos, sp.tan, sp.sinh, sp.cosh, sp.tanh, sp.asin, sp.atan, sp.erf, sp.asinh)
 _NOT_FINITE = (sp.zoo, sp.nan, sp.oo, -sp.oo, sp.AccumBounds)
@@ -34,7 +35,17 @@ def substituted(expr: sp.Expr, subject: sp.Expr, value: sp.Expr) -> sp.Expr:
             return primitive(node)[0] * value
         return node.func(*map(visit, node.args))
 
-    return visit(expr)
+    try:
+        return visit(expr)
+    except ValueError:  # SymPy's Min and Max refuse an undefined argument.
+        return sp.nan
+
+
+def _at_zero(profile: sp.Expr) -> sp.Expr:
+    try:
+        return profile.xreplace({_T: sp.S.Zero, _SIGNED: sp.S.Zero})
+    except ValueError:
+        return sp.nan
 
 
 @lru_cache(maxsize=1 << 12)
@@ -45,7 +56,7 @@ def _profile(expr: sp.Expr, subject: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
     signed = substituted(expr, subject, _SIGNED)
     kinks = [*signed.atoms(sp.Abs, sp.sign), *(power for power in signed.atoms(sp.Pow) if not power.exp.is_integer)]
     profile = signed.xreplace({_SIGNED: _T})
-    if not any(kink.args[0].xreplace({_SIGNED: 0}) == 0 for kink in kinks):
+    if not any(_at_zero(kink.args[0]) in (0, sp.nan) for kink in kinks):
         return subject, profile
     return (sp.Abs(subject), profile) if profile == signed.xreplace({_SIGNED: -_T}) else None
 
@@ -58,10 +69,10 @@ def varies_with(expr: sp.Expr, subject: sp.Expr) -> bool:
 def _is_quotient_of_analytic(profile: sp.Expr, several_variables: bool) -> bool:
     """Whether the profile is analytic functions over powers of t, jointly in t and any other variables."""
     applied = [application for application in profile.atoms(sp.Function) if application.has(_T)]
-    if not all(isinstance(f, _ANALYTIC) and not f.xreplace({_T: 0}).has(*_NOT_FINITE) for f in applied):
+    if not all(isinstance(f, _ANALYTIC) and not _at_zero(f).has(*_NOT_FINITE) for f in applied):
         return False
     for power in (power for power in profile.atoms(sp.Pow) if power.has(_T)):
-        vanishes = power.base.xreplace({_T: 0}) == 0
+        vanishes = _at_zero(power.base) == 0
         if power.exp.has(_T) or (power.exp.is_Number and abs(power.exp) > _LARGEST_EXPONENT):
             return False
         if vanishes and not (power.exp.is_Rational and (power.base == _T or power.exp > 0 or not several_variables)):
@@ -69,19 +80,25 @@ def _is_quotient_of_analytic(profile: sp.Expr, several_variables: bool) -> bool:
     return bool(applied) or any(part.has(_T) for part in profile.atoms(sp.Add))
 
 
+def _nesting(profile: sp.Basic) -> int:
+    """How deep functions of t lie within one another."""
+    return profile.is_Function + max(map(_nesting, profile.args), default=0) if profile.has(_T) else 0
+
+
 @lru_cache(maxsize=1 << 10)
 def power_series(expr: sp.Expr, subject: sp.Expr, terms: int) -> tuple[sp.Expr, tuple[sp.Expr, ...]] | None:
     """(t, (a₀, a₁, …)) with expr = a₀ + a₁t + … near the zeros of `subject`, if expr is such a series.
 
-    The coefficients may hold the points, as the derivative does that is the limit of (f(x) − f(y)) / (x − y).
+    There are at most `terms` coefficients. They may hold the points: (f(x) − f(y)) / (x − y) has a₀ = f′(y).
     """
     if sp.count_ops(expr) > _LARGEST_EXPANDED or (found := _profile(expr, subject)) is None:
         return None
     variable, profile = found
     held = {atom: sp.Dummy(real=True) for atom in sorted(profile.atoms(Scalar, Point), key=sp.default_sort_key)}
     profile = profile.xreplace(held).replace(sp.sinc, lambda t: sp.sin(t) / t)
-    if not _is_quotient_of_analytic(profile, bool(held)):
+    if (nesting := _nesting(profile)) >= len(_MOST_TERMS) or not _is_quotient_of_analytic(profile, bool(held)):
         return None
+    terms = min(terms, _MOST_TERMS[nesting])
     try:
         series = sp.Poly(sp.series(profile, _T, 0, terms).removeO(), _T)
     except (sp.PolynomialError, sp.PoleError, NotImplementedError, ValueError, TypeError):

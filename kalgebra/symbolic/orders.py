@@ -12,7 +12,7 @@ import sympy as sp
 
 from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.functions import function_of
-from kalgebra.symbolic.nodes import Component, Point, Reduction, Total, is_vector
+from kalgebra.symbolic.nodes import Component, Point, Reduction, Scalar, Total, is_vector
 
 Columns = tuple[int, ...] | None
 _FLAT = 1e9  # exp(−1/ρ) vanishes faster than this power, or any other.
@@ -149,6 +149,8 @@ class Approach:
             return _UNKNOWN if low < 0 else Order(low, 0 if self.signs.positive(expr) else math.inf)
         function = function_of(expr)
         if not (expr.is_Add or expr.is_Mul or expr.is_Pow or function):
+            if not (isinstance(expr, Point | Scalar) or getattr(expr, "locally_bounded", False)):
+                return _UNKNOWN
             return _STEADY if self.signs.positive(expr, columns) else _BOUNDED
         orders = [self._order(arg, columns, scoped) for arg in expr.args]
         lows, highs = zip(*orders, strict=True)

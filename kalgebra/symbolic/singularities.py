@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
+from itertools import permutations
 from typing import Any
 
 import sympy as sp
@@ -15,9 +16,10 @@ import sympy as sp
 from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.functions import function_of, matern, spherical_mean
 from kalgebra.symbolic.local_series import power_series, substituted, varies_with
-from kalgebra.symbolic.nodes import Comparison, Component, Point, Reduction, Scalar
+from kalgebra.symbolic.nodes import Comparison, Component, Point, Reduction, Scalar, exact
 from kalgebra.symbolic.orders import Approach, Columns, Signs, points_in, primitive
 
+_MOST_COSINES = 201
 _LEAST_ORDER = 1e-12  # Orders are floats, and a sum of them that should be 0 must not pass for positive.
 
 Visited = tuple[sp.Expr, tuple[sp.Expr, ...]]
@@ -29,6 +31,7 @@ class Filled(sp.Expr):
 
     is_commutative = True
     is_number = False
+    locally_bounded = True  # The orders that prove a limit of 0 bound the value everywhere else too.
 
     def __new__(cls, value: sp.Expr, subject: sp.Expr, limit: sp.Expr) -> sp.Expr:
         if subject.is_number:
@@ -41,6 +44,8 @@ class Filled(sp.Expr):
 
 class Cancelling(Filled):
     """A `Filled` whose limit comes from a power series, so that its `value` may lose digits near the singularity."""
+
+    locally_bounded = False
 
 
 def remove_singularities(
@@ -60,7 +65,10 @@ def remove_singularities(
 
 
 def named_forms(expr: sp.Expr, domain: Domain | None = None, values: Mapping[sp.Symbol, Any] | None = None) -> sp.Expr:
-    """Write sin(t)/t with `sinc`, t^ν·K_ν(t) with `matern`, and J_ν(t)/t^ν with `spherical_mean`."""
+    """Write sin(t)/t with `sinc`, t^ν·K_ν(t) with `matern`, and J_ν(t)/t^ν with `spherical_mean`.
+
+    sin(n·t)/sin(t) becomes a sum of cosines.
+    """
     return _name_forms(expr, Signs(domain or Domain(), values or {}), None)
 
 
@@ -83,7 +91,40 @@ def _name_forms(expr: sp.Expr, signs: Signs, columns: Columns) -> sp.Expr:
     for factor in expr.args if expr.is_Mul else ():
         if isinstance(factor.as_base_exp()[0], sp.sin | sp.besselj | sp.besselk) and points_in(factor):
             expr = _absorb_power(expr, factor, signs, columns)
-    return expr
+    return _divide_sines(expr, signs) if expr.is_Mul else expr
+
+
+def _as_sine(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
+    """(c, t, p) with factor = c·sin(t)^p for a whole p. This covers 1 − cos(2t) = 2·sin²(t)."""
+    base, count = factor.as_base_exp()
+    if not (count.is_Integer and points_in(base)):
+        return None
+    offset, rest = base.as_coeff_Add()
+    if offset != 0 and isinstance(cosine := -rest / offset, sp.cos):
+        return (2 * offset) ** count, cosine.args[0] / 2, 2 * count
+    return (sp.S.One, base.args[0], count) if isinstance(base, sp.sin) else None
+
+
+def _divide_sines(product: sp.Expr, signs: Signs) -> sp.Expr:
+    """Carry out sin(n·t)/sin(t) for a whole n, as in Dirichlet's and Fejér's kernels. It reads 0/0 at every t = kπ."""
+    sines = {factor: found for factor in product.args if (found := _as_sine(factor))}
+    for above, below in permutations(sines, 2):
+        (scale, multiple, count), (other_scale, t, other_count) = sines[above], sines[below]
+        if not 0 < -other_count <= count or primitive(multiple)[1] != primitive(t)[1]:
+            continue
+        n = primitive(multiple)[0] / primitive(t)[0]
+        n = n.xreplace({symbol: exact(signs.values[symbol]) for symbol in n.free_symbols & signs.values.keys()})
+        if not n.is_Integer:
+            continue
+        if abs(n) <= _MOST_COSINES:
+            quotient = sp.sign(n) * sp.Add(*(sp.cos(k * t) for k in range(1 - abs(n), abs(n), 2)))
+        else:
+            reduced = sp.atan(sp.tan(t))
+            quotient = n * sp.sinc(n * reduced) / sp.sinc(reduced) * sp.sign(sp.cos(t)) ** ((n + 1) % 2)
+        rest = sp.Mul(*(arg for arg in product.args if arg not in (above, below)))
+        rest *= scale * other_scale * sp.sin(multiple) ** (count + other_count)
+        return (_divide_sines(rest, signs) if rest.is_Mul else rest) * quotient**-other_count
+    return product
 
 
 def _absorb_power(product: sp.Expr, factor: sp.Expr, signs: Signs, columns: Columns) -> sp.Expr:

@@ -86,6 +86,11 @@ def test_an_asymmetric_formula_is_not_mirrored(path):
     np.testing.assert_array_equal(ka.kernel("x - 2*y")([0, 1]), [[0, -2], [1, -1]])
 
 
+def test_the_diagonal_does_not_hide_an_undefined_value():
+    with pytest.raises(DomainError, match="undefined"):
+        ka.kernel("dot(x,y)/(norm(x)*norm(y))").diag([[1, 2], [0, 0]])
+
+
 def test_a_normalised_kernel_is_exactly_one_on_its_diagonal(rng):
     assert (ka.kernel("(1+dot(x,y))^3").normalized().diag(rng.normal(size=(50, 4))) == 1).all()
 

@@ -83,6 +83,8 @@ def test_a_removable_singularity_takes_its_limit(formula, domain, point, limit):
         ("norm1(x-y)/R", "R^2"),
         ("dot(x,y)/(norm(x)*norm(y))", "R^2"),
         ("min(x,y)/max(x,y)", "[0,inf)"),
+        ("(x-y)*besselk(2, abs(max((x-y)*besselk(1, abs(x-y)), x-y)))", "R"),
+        ("sqrt(y)*(1/sqrt(x)-1/sqrt(y))/(x-y)", "[0,inf)"),
         ("x/(x+y)", "[0,inf)"),
         ("R^2*log(R)/norm1(x-y)^3", "R^2"),
     ],
@@ -146,3 +148,15 @@ def test_derivatives_by_parameters_are_finite_on_the_diagonal(formula, values):
         above, below = (Evaluator(expr, {**values, symbol: value + h}, domain).gram(X) for h in (1e-6, -1e-6))
         found = Evaluator(expr.diff(symbol), values, domain).gram(X)
         np.testing.assert_allclose(found, (above - below) / 2e-6, atol=1e-7)
+
+
+@pytest.mark.parametrize("n", [4, 11, 300, 301])
+def test_dirichlet_and_fejer_kernels_in_every_period(n):
+    t = np.append(np.pi * np.arange(-2, 7), [0.3, 2.0, 2 * np.pi + 1e-9])
+    dirichlet = np.cos(np.outer(t / 2, np.arange(1 - n, n, 2))).sum(axis=1)
+    for k, expected in (
+        (ka.kernel(f"sin({n}*(x-y)/2)/sin((x-y)/2)"), dirichlet),
+        (ka.kernel("(sin(n*(x-y)/2)/sin((y-x)/2))^2", n=n), dirichlet**2),
+        (ka.kernel(f"(1-cos({n}*(x-y)))/(1-cos(x-y))"), dirichlet**2),
+    ):
+        np.testing.assert_allclose(k(t, [0])[:, 0], expected, rtol=1e-10, atol=1e-10)
