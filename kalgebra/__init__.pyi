@@ -118,3 +118,6 @@ from .validity.outcomes import Unknown as Unknown
 from .validity.result import Result as Result
 from .validity.valid_range import valid_range as valid_range
 from . import plots as plots
+from .report.demonstration import Demonstration as Demonstration
+from .report.demonstration import demonstrate as demonstrate
+from .report.writing import write_report as write_report

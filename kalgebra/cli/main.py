@@ -100,6 +100,30 @@ def features(
     print(getattr(phi, f"to_{form}")())
 
 
+@app.command(context_settings=TAKES_FORMULA)
+def report(
+    formulas: Annotated[
+        list[str], typer.Argument(metavar="FORMULA...", help="Formulas in x and y, or names from `kalgebra list`.")
+    ],
+    output: Annotated[Path, typer.Option("--output", metavar="FILE", help="Its name ends in .html or .tex.")],
+    domain: DomainOption = None,
+    param: ParamOption = None,
+    language: LanguageOption = Language.en,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The report's heading.")] = None,
+    budget: BudgetOption = 1.0,
+) -> None:
+    """Write a report, as an HTML page or a LaTeX document.
+
+    In LaTeX, one formula gives an appendix, and several give an exercise sheet with solutions.
+    """
+    from kalgebra.cli.sharing import read_kernels
+    from kalgebra.report.writing import write_report
+
+    kernels = read_kernels(formulas, domain, param or [])
+    for result in write_report(kernels, output, language=language.value, title=title, budget=budget):
+        print(result.headline(language.value))
+
+
 @app.command()
 def verify(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="From `check --json`; - for standard input.")],

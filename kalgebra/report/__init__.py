@@ -1,0 +1,1 @@
+"""Proofs demonstrated on numbers, and reports as an HTML page or a LaTeX document."""
