@@ -56,6 +56,7 @@ def within(seconds: float, task: Callable[[], T]) -> T | None:
             watchdog.start()
             return task()
         finally:
+            watchdog.armed = False  # An assignment cannot be interrupted, and at most one exception follows it.
             watchdog.stop()
     except OutOfTime:
         watchdog.stop()
@@ -67,7 +68,7 @@ def within(seconds: float, task: Callable[[], T]) -> T | None:
 class _Watchdog(threading.Thread):
     def __init__(self, seconds: float) -> None:
         super().__init__(name="kalgebra-watchdog", daemon=True)
-        self.fired = False
+        self.armed, self.fired = True, False
         self._seconds = seconds
         self._watched = threading.get_ident()
         self._clock = time.monotonic
@@ -83,7 +84,7 @@ class _Watchdog(threading.Thread):
         pause = min(self._seconds, threading.TIMEOUT_MAX)
         while not self._finished.wait(pause):
             with self._firing:
-                if self._finished.is_set():
+                if not self.armed:
                     return
                 left = min(self._deadline - self._clock(), self._wall_deadline - time.monotonic())
                 if left <= 0:  # Fires again after each pause, in case a bare `except` swallowed the last one.
@@ -96,3 +97,5 @@ class _Watchdog(threading.Thread):
     def stop(self) -> None:
         with self._firing:
             self._finished.set()
+        if self.is_alive():
+            self.join()
