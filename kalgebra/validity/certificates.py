@@ -45,7 +45,7 @@ def verify(certificate: str | bytes, *, budget: float = 1.0) -> bool:
         raise LimitError(f"A certificate has at most {limits.CERTIFICATE_CHARACTERS:,} characters.")
     budget = checked_budget(budget)
     try:
-        if within(_SECONDS * budget, lambda: _verify(_parse(certificate), Work(_WORK * budget))):
+        if within(_SECONDS * max(budget, 1), lambda: _verify(_parse(certificate), Work(_WORK * budget))):
             return True
     except OutOfWork:
         pass
@@ -106,8 +106,8 @@ def _kernel(document: dict[str, Any]) -> Kernel:
         raise CertificateError("The formula, the domain and each parameter's range must be text.")
     domain = parse_domain(document["domain"])
     tree, parameters = leaf(document["formula"], domain.dim == 1)
-    if not {p.name for p in parameters if p.value is None} <= ranges.keys():
-        raise CertificateError("The certificate must give the range of each free parameter under 'parameters'.")
+    if {p.name for p in parameters if p.value is None} != ranges.keys():
+        raise CertificateError("The certificate must give the range of each free parameter, and of nothing else.")
     k = assemble(tree, domain, [replace(p, range=_range(ranges.get(p.name, "R"))) for p in parameters])
     # Reading a formula may narrow its domain, as x[5] does. The evidence must cover the domain as it is stated.
     if not domain <= k.domain:
@@ -151,12 +151,12 @@ def _check_witness(record: Any, k: Kernel, claim: str, conditions: Sequence[Any]
 
 def _with_values(k: Kernel, record: Any, conditions: Sequence[Any]) -> Kernel:
     free = {parameter.name for parameter in k.parameters if parameter.value is None}
-    if not isinstance(record, dict) or not free <= record.keys():
-        raise ValueError("it must give a value to each free parameter")
+    if not isinstance(record, dict) or free != record.keys():
+        raise ValueError("it must give a value to each free parameter, and to nothing else")
     values = {name: _rational(text) for name, text in record.items()}
     if not meets(values, conditions):
         raise ValueError("its values do not meet the conditions under which CPD is proved")
-    return k.subs({name: values[name] for name in free})
+    return k.subs(values)
 
 
 def _points(rows: Any, domain: Domain) -> list[Point]:

@@ -27,8 +27,8 @@ T = TypeVar("T")
 QUICK_BUDGET = 0.05
 # The clock is a backstop for code that does not return. Counted work ends long before it, even on a slow machine.
 _SECONDS = 24.0
-_PROVING_SHARE = 0.3
-_LEAST_SECONDS = 8.0
+_PROVING_SECONDS = 6.0
+_SMALLEST_SHARE = 0.5
 
 
 def check(k: Kernel | str | sp.Expr, *, budget: float = 1.0, seed: int = 0) -> Result:
@@ -54,7 +54,8 @@ def quick_check(k: Kernel) -> Result:
 class _Check:
     def __init__(self, k: Kernel, budget: float, seed: int) -> None:
         self._kernel, self._budget, self._seed = k, budget, seed
-        self._seconds = max(_SECONDS * budget, _LEAST_SECONDS)
+        self._share = max(budget, _SMALLEST_SHARE)
+        """A small budget cuts the search for counterexamples, but hardly the prover, whose work is little."""
         self._settled: dict[str, Proved | Refuted] = {}
         self._stuck: dict[str, Stuck | None] = {}
         self._prover: Prover | None = None
@@ -67,7 +68,7 @@ class _Check:
             self._with_free_parameters() if free else self._with_values()
             self._polish()
 
-        _bounded(self._seconds, decide)
+        _bounded(_SECONDS * self._share, decide)
         return Result(self._kernel, self._outcome("pd"), self._outcome("cpd"), self._stuck.get(self._open_claim))
 
     def _with_values(self) -> None:
@@ -112,7 +113,7 @@ class _Check:
             return
 
         def attempt() -> list[Proof | Stuck]:
-            prover = self._prover or Prover(self._kernel, budget=DEFAULT_BUDGET * max(self._budget, 0.5))
+            prover = self._prover or Prover(self._kernel, budget=DEFAULT_BUDGET * self._share)
             self._prover = None  # One that the clock interrupts is not used again.
             found = [prover.prove(claim)]
             if claim == "pd" and isinstance(found[0], Proof):
@@ -120,7 +121,7 @@ class _Check:
             self._prover = prover
             return found
 
-        found = _bounded(max(self._seconds * _PROVING_SHARE, _LEAST_SECONDS / 2), attempt) or []
+        found = _bounded(_PROVING_SECONDS * self._share, attempt) or []
         if found and all(isinstance(proof, Proof) for proof in found):
             self._settled |= {proof.claim.kind: Proved(proof) for proof in found if isinstance(proof, Proof)}
         else:

@@ -117,7 +117,7 @@ class Result:
     def to_json(self, indent: int | None = None) -> str:
         """The certificate, which `kalgebra.verify` checks."""
         k = self.kernel
-        free = {p.name: str(p.range) for p in k.parameters if p.value is None}
+        free = {p.name: str(p.range) for p in k.parameters if p.symbol in k.bound.free_symbols}
         document = {"format": FORMAT, "formula": to_text(k.bound), "domain": str(k.domain)}
         document |= {"parameters": free} if free else {}
         document |= {"verdict": self.verdict, "pd": _stored(self.pd), "cpd": _stored(self.cpd)}

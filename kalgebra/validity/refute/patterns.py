@@ -17,7 +17,9 @@ from kalgebra.validity.refute.objects import examples
 from kalgebra.validity.refute.sampling import Point, Space, power_of_ten, small_offsets, to_digits, to_grid
 
 _ONE = Fraction(1)
-_WIDE_OCTAVES = [sign * octave for octave in (6, 9, 13, 18, 25, 35, 50, 70, 100, 150, 250) for sign in (-1, 1)]
+_WIDE_STEPS = [
+    Fraction(10) ** (sign * digits) for digits in (2, 3, 4, 5, 7, 10, 15, 21, 30, 45, 75) for sign in (-1, 1)
+]
 
 
 def pattern(space: Space, centre: Point, scale: Fraction, offsets: Iterable[Sequence[Any]], count: int) -> list[Point]:
@@ -122,8 +124,16 @@ def _steps(hunt: Hunt, octaves: Iterable[float]) -> list[Fraction]:
 def short_lines(hunt: Hunt) -> Iterator[Candidate]:
     """A few equally spaced points at every scale: finite differences, which expose a negative Taylor coefficient."""
     yield from _lines(hunt, _steps(hunt, (-2, -4, 0)), 14, 192, 10)
-    wide = [Fraction(10) ** round(octave * math.log10(2)) for octave in _WIDE_OCTAVES]
-    yield from _lines(hunt, wide, 12 if hunt.kernel.stationary else 6, 192, 2)
+    yield from _lines(hunt, _WIDE_STEPS, 12 if hunt.kernel.stationary else 6, 192, 2)
+
+
+def squares(hunt: Hunt) -> Iterator[Candidate]:
+    """The corners of a square and of a cube at every scale: mixed differences, which no line can show."""
+    for dim in () if hunt.kernel.isotropic and hunt.kernel.stationary else hunt.dimensions(2, 3):
+        space, corners = hunt.space(dim), list(itertools.product((0, 1), repeat=dim))
+        for centre, step in itertools.product(hunt.centres(space)[:2] if dim > 1 else (), _WIDE_STEPS):
+            hunt.work.spend(100 * space.dim)
+            yield from hunt.propose(pattern(space, centre, step, corners, 8), 128 + 4 * step.denominator.bit_length())
 
 
 def long_lines(hunt: Hunt) -> Iterator[Candidate]:

@@ -14,7 +14,7 @@ import sympy as sp
 from kalgebra import limits
 from kalgebra.errors import KalgebraError
 from kalgebra.kernels.kernel import Kernel
-from kalgebra.symbolic.nodes import swap
+from kalgebra.symbolic.nodes import parameter, swap
 from kalgebra.validity.budget import OutOfWork, Work, checked_budget
 from kalgebra.validity.refute import patterns
 from kalgebra.validity.refute.certify import asymmetry, ball_kernel, is_negative, is_nonzero, quadratic_form
@@ -49,6 +49,7 @@ STRATEGIES: list[Strategy] = [
     _on_floats("symmetric", "grids"),
     _on_floats("symmetric", "small_shells"),
     _on_floats("symmetric", "small_lattices"),
+    patterns.squares,
     patterns.circles,
     patterns.twin_clusters,
     patterns.geometric_lines,
@@ -188,7 +189,8 @@ class _Target:
     """The kernel at one assignment of its free parameters."""
 
     def __init__(self, k: Kernel, values: dict[str, Fraction], seed: int, budget: float) -> None:
-        self.kernel, self.values = k.subs(values), values
+        self.kernel = k.subs(values)
+        self.values = {name: t for name, t in values.items() if parameter(name) in k.bound.free_symbols}
         self.hunt = Hunt(ball_kernel(self.kernel), Work(0), seed, budget)
         self.symmetric = swap(self.kernel.bound) == self.kernel.bound
 
@@ -200,10 +202,10 @@ def _fits_a_certificate(witness: Witness) -> bool:
 
 def _assignments(k: Kernel, conditions: Sequence[sp.Basic]) -> Iterator[dict[str, Fraction]]:
     """Plain values for the free parameters: all alike at first, then one at a time."""
-    free = [parameter for parameter in k.parameters if parameter.value is None]
+    free = [p for p in k.parameters if p.value is None]
     options = []
-    for parameter in free:
-        side = Side.of(parameter.range)
+    for p in free:
+        side = Side.of(p.range)
         options.append([t for t in (*_PLAIN_VALUES, side.middle) if t in side])
     alike = (tuple(plain[min(i, len(plain) - 1)] for plain in options) for i in range(5))
     varied = (
@@ -212,7 +214,7 @@ def _assignments(k: Kernel, conditions: Sequence[sp.Basic]) -> Iterator[dict[str
         for moved in range(min(len(free), _MOST_ASSIGNMENTS))
     )
     rows = dict.fromkeys(itertools.chain(alike, varied)) if all(options) else ()
-    assignments = ({parameter.name: t for parameter, t in zip(free, row, strict=True)} for row in rows)
+    assignments = ({p.name: t for p, t in zip(free, row, strict=True)} for row in rows)
     return itertools.islice((values for values in assignments if meets(values, conditions)), _MOST_ASSIGNMENTS)
 
 
