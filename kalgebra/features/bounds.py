@@ -29,6 +29,14 @@ def ball(number: sp.Expr) -> arb:
     return arb(enclose(number, [0], [0], ctx.prec))
 
 
+def require_points(domain: Domain, radius: sp.Expr) -> None:
+    """Raise if the domain plainly has no point within the radius, where any bound would hold."""
+    gaps = [max(side.low, -side.high, S.Zero) for side in map(domain.interval, range(domain.min_dim))]
+    has_sphere = any(isinstance(constraint.region, Sphere) for constraint in domain.constraints)
+    if (has_sphere and radius < 1) or radius**2 <= sum(gap**2 for gap in gaps) > 0:
+        raise DomainError(f"No point of {domain} lies within radius {float(radius):g}. Give a larger radius.")
+
+
 def least(*bounds: sp.Expr) -> sp.Expr:
     """The least of some upper bounds, each first raised to a rational, which SymPy can always compare."""
     return min(
@@ -64,12 +72,7 @@ def supremum(expr: sp.Expr, kernel: Kernel, radius: sp.Expr) -> sp.Expr:
         expr = tidy(expr)
     if expr.is_number:
         return expr
-    try:
-        box = kernel.domain & Domain(None, (Constraint(Interval(-radius, radius)),))
-    except DomainError:
-        raise DomainError(
-            f"No point of {kernel.domain} lies within radius {float(radius):g}. Raise the radius."
-        ) from None
+    box = kernel.domain & Domain(None, (Constraint(Interval(-radius, radius)),))
     bounds = [range_of(expr, box).high]
     # The open ball bounds the closed one for a continuous function, if that is defined on all of it.
     functions = [function_of(node) for node in expr.atoms(sp.Function)]

@@ -6,16 +6,17 @@ turn out to be independent keep their order and form.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import sympy as sp
 
+from kalgebra import limits
 from kalgebra.features.maps import Step, free_ranges
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.kernels.tree import Construction, OnColumns, Power, Pullback, Sum, Times
-from kalgebra.symbolic.congruence import Square, denominators
+from kalgebra.symbolic.congruence import Square, denominators, squares
 from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.monomials import Budget, Polynomial, accumulate, add, is_polynomial, multiply, power
 from kalgebra.symbolic.nodes import Product, at_column, on_columns, pull_back, swap
@@ -23,7 +24,7 @@ from kalgebra.symbolic.ranges import proves
 from kalgebra.symbolic.separable import Separation, collect
 from kalgebra.symbolic.separator import BOTH, NotSeparable, Separator, halves, sides
 
-WORK = 400_000
+WORK = limits.FEATURE_TERM_PRODUCTS
 """The products of terms allowed when the size of the result is not known beforehand: about a second."""
 # Up to this many terms are carried one by one through a change of variables, to keep their order.
 _MOST_CARRIED = 2_000
@@ -40,6 +41,8 @@ class Factorisation:
     separation: Separation
     squares: list[Square]
     steps: tuple[Step, ...] = ()
+    essential: tuple[sp.Expr, ...] | None = None
+    """For a CPD kernel, the pivots of M without the constant function, which are those that must be nonnegative."""
 
     @cached_property
     def distinct_pivots(self) -> tuple[list[sp.Expr], list[int]]:
@@ -51,26 +54,41 @@ class Factorisation:
     def function(self, square: Square) -> sp.Expr:
         return self.separation.combination(square.column)
 
+    def required(self) -> Sequence[sp.Expr]:
+        """The pivots that must be nonnegative."""
+        return self.distinct_pivots[0] if self.essential is None else self.essential
+
+    def assumed(self, known: Mapping[sp.Symbol, sp.Interval]) -> list[sp.Expr]:
+        """Expressions in the free parameters that must be nonnegative, and are not proved to be."""
+        return list(dict.fromkeys(_odd_part(pivot) for pivot in self.required() if not sign_of(pivot, known)))
+
+    def pivot_signs(self, known: Mapping[sp.Symbol, sp.Interval]) -> list[int]:
+        """For each distinct pivot 1 or −1, given what is `assumed`; or 0 if the free parameters still decide."""
+        assumed = self.assumed(known)
+        return [
+            sign_of(pivot, known) or (1 if _odd_part(pivot) in assumed else -1 if _odd_part(-pivot) in assumed else 0)
+            for pivot in self.distinct_pivots[0]
+        ]
+
     def signs(self, known: Mapping[sp.Symbol, sp.Interval]) -> list[int]:
-        """For each pivot 1 or −1, or 0 if the values of free parameters decide."""
-        pivots, choices = self.distinct_pivots
-        found = [sign_of(pivot, known) for pivot in pivots]
-        return [found[choice] for choice in choices]
+        """The sign of each square."""
+        found = self.pivot_signs(known)
+        return [found[choice] for choice in self.distinct_pivots[1]]
+
+    def negative(self, known: Mapping[sp.Symbol, sp.Interval]) -> sp.Expr | None:
+        """A pivot that must be nonnegative and is not, or is only if it vanishes."""
+        assumed = self.assumed(known)
+        return next(
+            (p for p in self.required() if sign_of(p, known) < 0 or (assumed and _odd_part(-p) in assumed)), None
+        )
 
     def conditions(self, known: Mapping[sp.Symbol, sp.Interval]) -> tuple[sp.Basic, ...]:
         """What the free parameters must meet for the features to be real and finite."""
         if not known:
             return ()
-        pivots = [pivot for (pivot, _), sign in zip(self.squares, self.signs(known), strict=True) if not sign]
         divisors = denominators(value for pivot, column in self.squares for value in (pivot, *column.values()))
-        return (
-            *dict.fromkeys(sp.Ge(_odd_part(pivot), 0) for pivot in pivots),
-            *(
-                sp.Ne(divisor, 0)
-                for divisor in (*divisors, *self.separation.nonzero)
-                if not proves(divisor, "!=", None, known)
-            ),
-        )
+        unproved = [d for d in dict.fromkeys([*divisors, *self.separation.nonzero]) if not proves(d, "!=", None, known)]
+        return (*(sp.Ge(value, 0) for value in self.assumed(known)), *(sp.Ne(divisor, 0) for divisor in unproved))
 
 
 def sign_of(value: sp.Expr, known: Mapping[sp.Symbol, sp.Interval]) -> int:
@@ -105,8 +123,10 @@ def factorise(
     if not separation.is_symmetric:
         raise Asymmetric
     found = separation.squares(budget, constant_last=conditional)
+    essential = None
     if conditional:
-        found.sort(key=lambda square: bool(square.pivot.is_negative))
+        essential = tuple(dict.fromkeys(pivot for pivot, _ in squares(separation.without_constant(), budget)))
+        found.sort(key=lambda square: square.pivot.could_extract_minus_sign() and square.pivot not in essential)
     steps = walk.steps
     if separation.dropped:
         verb = "function is a combination" if separation.dropped == 1 else "functions are combinations"
@@ -116,7 +136,7 @@ def factorise(
         steps.append(
             Step(f"K = u(x)ᵀMu(y), with M of size {size}. The exact M = LDLᵀ has {len(found)} pivots: φ = √D Lᵀu.")
         )
-    return Factorisation(separation, found, tuple(steps))
+    return Factorisation(separation, found, tuple(steps), essential)
 
 
 class Walk:

@@ -58,7 +58,7 @@ def fixed(k: Kernel | str | sp.Expr, dim: int | None) -> Kernel:
             f"{kernel} is on {kernel.domain}, which has no fixed dimension, and its features depend on the dimension. "
             'Give a domain such as "R^2", or call feature_map(k, dim=2).'
         )
-    require_defined(kernel)
+    require_defined(kernel, allow_poles=True)
     return kernel
 
 
@@ -78,9 +78,16 @@ def finite_map(kernel: Kernel, conditional: bool = False) -> ExplicitMap:
 
 def _infinite_map(kernel: Kernel) -> InfiniteMap:
     from kalgebra.features.infinite import InfiniteMap
+    from kalgebra.features.series import Diverges
 
+    require_defined(kernel)
     try:
         phi = InfiniteMap(kernel)
+    except Diverges as failure:
+        raise FeatureMapError(
+            f"The power series of {_text(failure.args[0], kernel)} is not proved to converge on all of "
+            f"{kernel.domain}. Choose a smaller domain, or give values to free parameters. {APPROXIMATIONS}"
+        ) from None
     except NotSeparable as failure:
         part = _text(failure.part, kernel)
         raise FeatureMapError(

@@ -48,7 +48,7 @@ class Radius:
         """Add draws·B to out[rows]: frequencies for a function of r, from those for that function of a plain norm."""
         for (pivot, column), values in zip(self.squares, draws.T, strict=True):
             weights = float(pivot) ** 0.5 * np.array([float(value) for value in column.values()])
-            out[np.ix_(rows, list(column))] += np.outer(values, weights)
+            out[np.ix_(rows, np.fromiter(column, int))] += np.outer(values, weights)
 
 
 def in_radii(expr: sp.Expr, dim: int) -> tuple[sp.Expr, dict[sp.Symbol, Radius]]:

@@ -77,7 +77,7 @@ class Program:
             atoms[:, position] = points[:, atom] if isinstance(atom, int) else atom(points, points[:1])[:, 0]
         fill = _fill
         if len(points) * len(self.ratios) > _COMPILED_VALUES:
-            from kalgebra.features.compiled import fill  # type: ignore[no-redef]
+            from kalgebra.features.compiled import fill
 
         def block(rows: slice) -> None:
             values = out[rows] if self.is_direct else np.empty((len(out[rows]), len(self.ratios)))

@@ -9,11 +9,11 @@ from sympy import S
 
 from kalgebra.features.closure import WORK, Asymmetric, factorise
 from kalgebra.features.maps import free_ranges
-from kalgebra.features.series import Composition, Exponential, Finite, Product, Series, Sum, t
+from kalgebra.features.series import Composition, Diverges, Exponential, Finite, Product, Series, Sum, t
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.symbolic.functions import function_of
 from kalgebra.symbolic.monomials import Budget, is_polynomial
-from kalgebra.symbolic.nodes import Component, Reduction, Total, at_column, d, swap, x, y
+from kalgebra.symbolic.nodes import Component, Reduction, Total, at_column, d, diagonal, swap, x, y
 from kalgebra.symbolic.ranges import proves
 from kalgebra.symbolic.separable import collect
 from kalgebra.symbolic.separator import BOTH, NotSeparable, Separator, degrees, sides
@@ -59,16 +59,27 @@ class _Expansion:
             return self._exponential(expr, exponent * sp.log(base))
         if expr.is_Pow and not sides(exponent):
             scale, argument = self._near_one(base, expr)
-            return Product(expr, [self._finite(scale**exponent), Composition(expr, (1 - t) ** exponent, argument)])
+            return Product(
+                expr, [self._finite(scale**exponent), self._composition(expr, (1 - t) ** exponent, argument)]
+            )
         if isinstance(expr, sp.log):
             scale, argument = self._near_one(expr.args[0], expr)
-            series = Product(expr, [self._finite(S.NegativeOne), Composition(-expr, -sp.log(1 - t), argument)])
+            series = Product(expr, [self._finite(S.NegativeOne), self._composition(-expr, -sp.log(1 - t), argument)])
             return series if scale == 1 else Sum(expr, [self._finite(sp.log(scale)), series])
         if isinstance(expr, sp.acos):
             return self.series(sp.pi / 2 - sp.asin(expr.args[0]))
         if (function := function_of(expr)) and function.series_radius is not None:
-            return Composition(expr, expr.func(t), self.series(expr.args[0]))
+            return self._composition(expr, expr.func(t), self.series(expr.args[0]))
         raise NotSeparable(expr)
+
+    def _composition(self, expr: sp.Expr, profile: sp.Expr, inner: Series) -> Series:
+        """profile(inner), if its series converges on the whole domain. A PD argument is bounded by its diagonal."""
+        series = Composition(expr, profile, inner)
+        if series.reach is not S.Infinity:
+            margin = series.reach - inner.sign * diagonal(inner.expr)
+            if not (inner.sign and proves(margin, ">=", self.kernel.domain, free_ranges(self.kernel))):
+                raise Diverges(expr)
+        return series
 
     def _separates(self, expr: sp.Expr) -> bool:
         try:

@@ -12,13 +12,12 @@ from sympy import S
 from sympy.polys.matrices import DomainMatrix
 
 from kalgebra import limits
-from kalgebra.errors import FeatureMapError, LimitError
-from kalgebra.features.closure import WORK, Asymmetric, Factorisation, Walk, factorise, sign_of
+from kalgebra.errors import FeatureMapError, LimitError, ParameterError
+from kalgebra.features.closure import WORK, Asymmetric, Factorisation, Walk, factorise
 from kalgebra.features.counting import CEILING, count, most_terms
 from kalgebra.features.maps import FeatureMap, Step, count_text, free_ranges
 from kalgebra.kernels.evaluation import float_values
 from kalgebra.kernels.kernel import Kernel
-from kalgebra.symbolic.congruence import squares
 from kalgebra.symbolic.monomials import Budget, Monomial, Polynomial, TooLarge, accumulate
 from kalgebra.symbolic.nodes import Component, swap, x
 from kalgebra.symbolic.printing import to_latex, to_text, to_unicode
@@ -65,6 +64,8 @@ class ExplicitMap(FeatureMap):
 
     def _size_text(self) -> str:
         most = most_terms(self.kernel.bound, self.kernel.domain.min_dim)
+        if most <= EAGER_TERMS and (rank := count(self.kernel.bound, self.kernel)):
+            return f"its dimension is {rank}"
         is_telling = self.kernel.domain.min_dim < most < CEILING
         return f"its dimension is at most {most}" if is_telling else "it has too many terms"
 
@@ -100,23 +101,16 @@ class ExplicitMap(FeatureMap):
         return found
 
     def _require_definite(self, found: Factorisation) -> None:
-        signs = found.signs(free_ranges(self.kernel))
-        one = found.separation.constant
-        negative = [square for square, sign in zip(found.squares, signs, strict=True) if sign < 0]
-        if self.conditional:
-            rest = found.separation.without_constant()
-            inner = Factorisation(found.separation, squares(rest, Budget(np.inf)))
-            if -1 not in inner.signs(free_ranges(self.kernel)):
-                return
-            negative = [square for square in negative if list(square.column) != [one]]
-        if negative:
+        known = free_ranges(self.kernel)
+        if (pivot := found.negative(known)) is not None:
             claim = "conditionally positive definite" if self.conditional else "positive definite"
-            function = self._spelled(found.function(negative[0]))
             raise Indefinite(
-                f"{self.kernel} is not {claim} on {self.kernel.domain}, so it has no feature map: as a sum of "
-                f"independent terms d·f(x)·f(y), it has d = {to_text(negative[0].pivot)} for f = {to_text(function)}. "
+                f"{self.kernel} is not {claim} on {self.kernel.domain}, so it has no feature map: written as "
+                f"u(x)ᵀMu(y) with independent functions u, M has the pivot {to_text(pivot)}. "
                 + ("check(k) gives a witness." if self.conditional else "If it is CPD, use cpd_features(k).")
             )
+        if 0 in found.pivot_signs(known):
+            raise ParameterError(f"The signs in Q depend on the free parameters of {self.kernel}. Give them values.")
 
     def _spelled(self, expr: sp.Expr) -> sp.Expr:
         return expr.xreplace({x[0]: x}) if self.kernel.domain.dim == 1 else expr
@@ -144,8 +138,8 @@ class ExplicitMap(FeatureMap):
         return () if self.is_too_large else self.factorisation.conditions(free_ranges(self.kernel))
 
     @cached_property
-    def signs(self) -> np.ndarray:  # type: ignore[override]
-        return np.array([sign or 1 for sign in self.factorisation.signs(free_ranges(self.kernel))], dtype=float)
+    def signs(self) -> np.ndarray:
+        return np.array(self.factorisation.signs(free_ranges(self.kernel)), dtype=float)
 
     @cached_property
     def features(self) -> list[sp.Expr]:
@@ -155,7 +149,7 @@ class ExplicitMap(FeatureMap):
         atoms = [self._spelled(atom) for atom in separation.atoms]
         powers = {pair: atoms[pair[0]] ** pair[1] for pair in set().union(*separation.functions)}
         pivots, choices = found.distinct_pivots
-        roots = [_root(pivot if sign_of(pivot, known) >= 0 else -pivot, known) for pivot in pivots]
+        roots = [_root(sign * pivot, known) for sign, pivot in zip(found.pivot_signs(known), pivots, strict=True)]
         if all(map(_is_coordinate, atoms)) and all(len(column) == 1 for _, column in found.squares):
             return _monomials(roots, choices, powers, [separation.functions[min(c)] for _, c in found.squares])
         return [

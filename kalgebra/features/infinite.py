@@ -15,7 +15,7 @@ from flint import arb
 
 from kalgebra import limits
 from kalgebra.errors import FeatureMapError, LimitError, ParameterError
-from kalgebra.features.bounds import domain_radius
+from kalgebra.features.bounds import domain_radius, require_points
 from kalgebra.features.closure import Walk
 from kalgebra.features.expansion import expand
 from kalgebra.features.explicit import APPROXIMATIONS, ExplicitMap, Indefinite, column_latex
@@ -185,7 +185,7 @@ class TruncatedMap(ExplicitMap):
         return f"order {self.order} has too many terms, so lower the order or the radius, or raise tol"
 
     @cached_property
-    def error_bound(self) -> float:  # type: ignore[override]
+    def error_bound(self) -> float:
         """A bound on |K(x, y) − φ(x)ᵀφ(y)| for ‖x‖, ‖y‖ ≤ `radius`, in exact arithmetic; ∞ if none is proved."""
         return _bounds(self.kernel, self.series, self.order, self._radius, strict=False)[-1]
 
@@ -214,12 +214,14 @@ def _radius(kernel: Kernel, asked: sp.Expr | None) -> sp.Expr:
     whole = domain_radius(kernel.domain)
     if asked is None:
         return whole if whole.is_finite else sp.S.One
+    require_points(kernel.domain, asked)
     return sp.Min(asked, whole)
 
 
 def _bounds(kernel: Kernel, series: Series, order: int, radius: sp.Expr, strict: bool) -> list[float]:
     """The error bound of each order up to `order`."""
     float_values(kernel)
+    require_points(kernel.domain, radius)
     try:
         with working_precision(_BITS):
             return [_rounded_up(tail) for tail in tail_bounds(series, order, radius)]

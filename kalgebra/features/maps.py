@@ -5,6 +5,7 @@ from __future__ import annotations
 import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from kalgebra.errors import DomainError, InvalidKernelError, LimitError, Paramet
 from kalgebra.kernels.build import kernel as build_kernel
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.symbolic.domains import Domain
+from kalgebra.symbolic.nodes import min_dimension, x, y
 from kalgebra.symbolic.printing import to_unicode
 from kalgebra.validity.definedness import undefined
 
@@ -82,6 +84,8 @@ class FeatureMap(ABC):
         steps = list(self.derivation)
         if (hidden := len(steps) - _MOST_STEPS) > 1:
             steps[_MOST_STEPS // 2 : -_MOST_STEPS // 2] = [Step(f"({hidden:,} more steps)")]
+        if self.kernel.domain.dim == 1:
+            steps = [Step(template, tuple(map(_in_scalars, values))) for template, values in steps]
         return tuple(map(str, steps))
 
     def _lines(self, limit: int) -> list[str]:
@@ -109,6 +113,10 @@ class FeatureMap(ABC):
         return rf"$\displaystyle {self.to_latex(limit=30)}$"
 
 
+def _in_scalars(value: Any) -> Any:
+    return value.xreplace({x[0]: x, y[0]: y}) if isinstance(value, sp.Expr) and min_dimension(value) == 1 else value
+
+
 def count_text(count: Any) -> str:
     if count == sp.oo:
         return "∞"
@@ -124,9 +132,9 @@ def require_memory(rows: int, columns: int) -> None:
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < least:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise ParameterError(f"{name} must be a whole number, at least {least}, not {value!r}.")
-    if value > most:
+    if int(value) > most:
         raise LimitError(f"{name} is at most {most:,}, not {count_text(int(value))}.")
     return int(value)
 
@@ -158,10 +166,15 @@ def free_ranges(kernel: Kernel) -> dict[sp.Symbol, sp.Interval]:
     return {p.symbol: p.range.as_set() for p in kernel.parameters if p.value is None}
 
 
-def require_defined(kernel: Kernel) -> None:
-    """Raise unless the formula is proved real and finite. Conditions on free parameters alone wait for values."""
+def require_defined(kernel: Kernel, allow_poles: bool = False) -> None:
+    """Raise unless the formula is proved real and finite. Conditions on free parameters alone wait for values.
+
+    A finite sum of products may have poles, as ⟨x, y⟩/(‖x‖‖y‖) has at 0: its features have the same ones.
+    """
     known = free_ranges(kernel)
     needed = [r for r in kernel.requirements if not (known and r.subject.free_symbols <= known.keys())]
+    if allow_poles:
+        needed = [replace(r, relation=">=") for r in needed if r.relation != "!="]
     if needed and (failure := undefined(needed, kernel.domain, known, expr=kernel.bound)):
         raise DomainError(f"{kernel} has no feature map on {kernel.domain}. {failure}")
 

@@ -86,11 +86,11 @@ def convolution(factors: Sequence[Measure]) -> Measure:
 
 def _atom_sums(choices: Sequence[Sequence[Measure]]) -> list[Measure]:
     """cos a·cos b = (cos(a + b) + cos(a − b))/2, so a product of waves has atoms too; none if they are too many."""
-    masses: dict[tuple[float, ...], float] = {(0.0,) * np.size(choices[0][0].atom): 1.0}
+    masses: dict[tuple[float, ...], float] = {(0.0,) * len(np.asarray(choices[0][0].atom)): 1.0}
     for parts in choices:
         previous, masses = masses, defaultdict(float)
         for (frequency, mass), part, sign in itertools.product(previous.items(), parts, (1, -1)):
-            total = np.add(frequency, np.multiply(sign, part.atom))
+            total = np.add(frequency, sign * np.asarray(part.atom))
             masses[max(tuple(total), tuple(-total))] += mass * part.mass / 2
         if len(masses) > _MOST_ATOMS:
             return []

@@ -37,7 +37,10 @@ def proved_independent(found: Factorisation, kernel: Kernel) -> bool:
                 _product([atoms[atom] for atom, n in function for _ in range(n)]) for function in separation.functions
             ]
             row = [sum((weight * values[index] for index, weight in column.items()), arb(0)) for column in columns]
-            if all(value.is_finite() for value in row) and (length := sum(abs(value.mid()) for value in row).mid()) > 0:
+            if (
+                all(value.is_finite() for value in row)
+                and (length := sum((abs(value.mid()) for value in row), arb(0)).mid()) > 0
+            ):
                 rows.append([value / length for value in row])
         return len(rows) >= size and bool((arb_mat(rows).transpose() * arb_mat(rows)).det() > 0)
 

@@ -12,6 +12,8 @@ from kalgebra.numeric.threads import single_threaded_blas
 _TINY = 2.0**-53
 # Coordinates of the Sobol' sequence beyond the dimension, for the choices of mixtures and scales.
 _SPARE_COORDINATES = 8
+# With fewer rows than this for each coordinate, orthogonal directions are more even than Sobol' points.
+_ROWS_PER_COORDINATE = 16
 
 
 class Source:
@@ -35,7 +37,7 @@ class Source:
 
     def normal(self, rows: np.ndarray, dim: int) -> np.ndarray:
         """A standard normal vector for each row. Orthogonal directions cancel much of the error of their neighbours."""
-        if self._sequence.shape[1] >= dim:
+        if self._sequence.shape[1] >= dim and len(rows) >= _ROWS_PER_COORDINATE * dim:
             return special.ndtri(self._take(rows, dim))
         if dim == 1:
             return special.ndtri(self.uniform(rows))[:, None]

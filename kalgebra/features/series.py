@@ -93,7 +93,7 @@ class Finite(Series):
 
     @cached_property
     def sign(self) -> int:  # type: ignore[override]
-        signs = {sign or 1 for sign in self.found.signs(free_ranges(self.kernel))}
+        signs = set(self.found.pivot_signs(free_ranges(self.kernel)))
         return 0 if len(signs) > 1 else min(signs, default=1)
 
     @cached_property
@@ -242,6 +242,12 @@ class Composition(Series):
     def __post_init__(self) -> None:
         self.sign = int(self.inner.sign == 1 and not (self.profile.is_Pow and self.profile.exp.is_positive))
 
+    @property
+    def reach(self) -> sp.Expr:
+        """The radius of convergence."""
+        function = function_of(self.profile)
+        return function.series_radius if function else S.One
+
     def coefficient(self, n: int) -> sp.Expr:
         if self.profile.is_Pow:
             return sp.rf(-self.profile.exp, n) / sp.factorial(n)
@@ -272,10 +278,8 @@ class Composition(Series):
 
     def _absolute_sum(self, size: sp.Expr) -> sp.Expr:
         """Σ |aₙ| sizeⁿ."""
-        function = function_of(self.profile)
-        reach = function.series_radius if function else S.One
         value = self.profile.xreplace({t: size})
-        if least(size - reach) > 0 or not least(value).is_finite:
+        if least(size - self.reach) > 0 or not least(value).is_finite:
             raise Diverges(self.expr)
         if not (self.profile.is_Pow and self.profile.exp.is_positive):
             return value

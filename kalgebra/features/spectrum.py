@@ -86,7 +86,7 @@ class _Derivation:
         if type(expr) in _WAVES:
             return self._sphere(_WAVES[type(expr)], expr.args[0], expr)
         if isinstance(expr, spherical_mean) or (isinstance(expr, sp.besselj) and expr.args[0] == 0):
-            return self._sphere(*expr.args, expr)
+            return self._sphere(expr.args[0], expr.args[1], expr)
         if isinstance(expr, sp.Max) and len(expr.args) == 2 and expr.args[0] == 0:
             return self._triangle(expr)
         if (function := function_of(expr)) and function.series_radius is not None:

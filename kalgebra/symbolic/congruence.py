@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import flint
@@ -43,7 +44,7 @@ def tidy(value: sympy.Expr) -> sympy.Expr:
     if value.is_Rational:
         return value
     if value.has(sympy.sin, sympy.cos) and any(power.base.has(sympy.sin) for power in value.atoms(sympy.Pow)):
-        value = sympy.cancel(value.replace(_is_sine_power, _through_cosine))
+        value = sympy.cancel(sympy.cancel(value).replace(_is_sine_power, _through_cosine))
     if value.is_number and _lost_in_rounding(value):
         if sympy.simplify(value) == 0 or (value.is_algebraic and sympy.minimal_polynomial(value).is_Symbol):
             return S.Zero
@@ -51,9 +52,12 @@ def tidy(value: sympy.Expr) -> sympy.Expr:
     return value
 
 
-def cost(value: sympy.Expr) -> int:
-    """How many operations on rationals one on this coefficient is worth, `tidy` included."""
-    return 1 if value.is_Rational else 10 * SYMBOLIC_COST if value.has(sympy.Add) else 4
+def paid_tidy(value: sympy.Expr, budget: Budget) -> sympy.Expr:
+    """`tidy`, paid for by the size of the coefficient, which elimination can swell."""
+    if not value.is_Atom:
+        size = sum(1 for _ in sympy.preorder_traversal(value))
+        budget.spend(SYMBOLIC_COST * size * (1 + size / 200) if value.has(sympy.Add) else size)
+    return tidy(value)
 
 
 def denominators(values: Iterable[sympy.Expr]) -> list[sympy.Expr]:
@@ -100,7 +104,7 @@ def _block_squares(matrix: SparseMatrix, block: list[int], budget: Budget, last:
     factors = {value.as_coeff_Mul()[1] for index in block for value in matrix[index].values()}
     if len(factors) > 1:
         rows = {index: dict(matrix[index]) for index in order}
-        return [Square(*term) for term in _eliminate(rows, tidy, budget, 25 * SYMBOLIC_COST)]
+        return [Square(*term) for term in _eliminate(rows, partial(paid_tidy, budget=budget), budget, SYMBOLIC_COST)]
     # A rational matrix times one constant: FLINT's numbers are many times faster.
     (factor,) = factors
     rows = {i: {j: _fmpq(value.as_coeff_Mul()[0]) for j, value in matrix[i].items()} for i in order}

@@ -16,10 +16,10 @@ from typing import Any
 import sympy as sp
 from sympy import S
 
-from kalgebra.symbolic.congruence import cost, tidy
+from kalgebra.symbolic.congruence import paid_tidy, tidy
 from kalgebra.symbolic.domains import Interval, Sphere
 from kalgebra.symbolic.functions import step
-from kalgebra.symbolic.monomials import Monomial, Polynomial, accumulate, add, constant, multiply, power
+from kalgebra.symbolic.monomials import Budget, Monomial, Polynomial, accumulate, add, constant, multiply, power
 from kalgebra.symbolic.nodes import Component, Point, Reduction, Total, x
 from kalgebra.symbolic.ranges import proves
 from kalgebra.symbolic.separator import Separator, over_columns
@@ -72,7 +72,7 @@ class Relations:
             # Multiplying every function by one denominator keeps their relations.
             lowest = min((e for vector in vectors for key in vector for p, e in key if p == primitive), default=0)
             if lowest < 0:
-                shift = {((primitive, math.ceil(-lowest)),): S.One}
+                shift: Polynomial = {((primitive, math.ceil(-lowest)),): S.One}
                 vectors = [multiply([vector, shift], self.budget) for vector in vectors]
             vectors = [self._reduced_by(primitive, vector) for vector in vectors]
         return self._eliminate(vectors)
@@ -94,9 +94,9 @@ class Relations:
             while vector and (lead := max(vector, key=_leading)) in basis:
                 row, origin = basis[lead]
                 ratio = tidy(vector.pop(lead) / row[lead])
-                self.budget.spend((len(row) + len(origin)) * cost(ratio) + len(vector) / 4)
-                _add_multiple(vector, {key: value for key, value in row.items() if key != lead}, -ratio)
-                _add_multiple(removed, origin, ratio)
+                self.budget.spend(len(row) + len(origin) + len(vector) / 4)
+                _add_multiple(vector, {key: value for key, value in row.items() if key != lead}, -ratio, self.budget)
+                _add_multiple(removed, origin, ratio, self.budget)
             if vector:
                 basis[lead] = vector, {**{key: -value for key, value in removed.items()}, index: S.One}
             else:
@@ -188,8 +188,9 @@ class Relations:
             return self._exponential(expr.args[0], imaginary=False)
         if isinstance(expr, sp.cos | sp.sin):
             forward, backward = (self._exponential(sign * expr.args[0], imaginary=True) for sign in (1, -1))
-            weight, sign = ({(): S.Half}, S.One) if isinstance(expr, sp.cos) else ({_IMAGINARY: -S.Half}, S.NegativeOne)
-            accumulate(forward, backward, sign)
+            is_cosine = isinstance(expr, sp.cos)
+            accumulate(forward, backward, S.One if is_cosine else S.NegativeOne)
+            weight: Polynomial = {(): S.Half} if is_cosine else {_IMAGINARY: -S.Half}
             return multiply([weight, forward], self.budget)
         if isinstance(expr, sp.tan):
             return self._form(sp.sin(expr.args[0]) / sp.cos(expr.args[0]))
@@ -204,11 +205,11 @@ class Relations:
     def _opaque(self, expr: sp.Expr) -> Polynomial:
         self.complete = False
         if isinstance(expr, sp.sign | step):
-            for relation, value in ((">", S.One), ("<", expr.func(-1))):
+            for relation, value in ((">=" if isinstance(expr, step) else ">", S.One), ("<", expr.func(-1))):
                 if proves(expr.args[0], relation, self.domain):
                     return constant(value)
         key = (type(expr), *map(self._key, expr.args)) if expr.is_Function else expr
-        itself = {((self._primitive(key), 1),): S.One}
+        itself: Polynomial = {((self._primitive(key), 1),): S.One}
         if isinstance(expr, sp.sign | step):
             self._rules[self._primitive(key)] = (3 if isinstance(expr, sp.sign) else 2, itself)
         return itself
@@ -326,8 +327,8 @@ def _tidied(vector: Polynomial) -> Polynomial:
     return {key: tidied for key, value in vector.items() if (tidied := tidy(value)) is not S.Zero}
 
 
-def _add_multiple(total: dict[Any, sp.Expr], terms: dict[Any, sp.Expr], factor: sp.Expr) -> None:
+def _add_multiple(total: dict[Any, sp.Expr], terms: dict[Any, sp.Expr], factor: sp.Expr, budget: Budget) -> None:
     for key, value in terms.items():
-        total[key] = tidy(total.get(key, S.Zero) + factor * value)
+        total[key] = paid_tidy(total.get(key, S.Zero) + factor * value, budget)
         if total[key] is S.Zero:
             del total[key]

@@ -83,7 +83,7 @@ def multiply(factors: Iterable[Polynomial], budget: Budget) -> Polynomial:
     """The product, with its terms in Kronecker order."""
     total = constant(S.One)
     for factor in factors:
-        budget.spend(len(total) * len(factor) * max(_cost(total), _cost(factor)))
+        budget.spend(len(total) * len(factor) * max(_cost(total), _cost(factor)) + 2)
         previous, total = total, {}
         for monomial, coefficient in previous.items():
             accumulate(total, factor, coefficient, monomial)
@@ -132,5 +132,8 @@ def polynomial_in(expr: sympy.Expr, leaf: Callable[[sympy.Expr], Polynomial], bu
     return leaf(expr)
 
 
-def _cost(polynomial: Polynomial) -> int:
-    return 1 if all(value.is_Rational for value in polynomial.values()) else 3
+def _cost(polynomial: Polynomial) -> float:
+    if not all(value.is_Rational for value in polynomial.values()):
+        return 3
+    last = next(reversed(polynomial.values()), S.One)
+    return 1 + (last.p.bit_length() + last.q.bit_length()) / 300

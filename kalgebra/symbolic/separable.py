@@ -12,7 +12,7 @@ from functools import cached_property
 import sympy as sp
 from sympy import S
 
-from kalgebra.symbolic.congruence import SparseMatrix, Square, Undecided, cost, denominators, squares, tidy
+from kalgebra.symbolic.congruence import SparseMatrix, Square, Undecided, denominators, paid_tidy, squares, tidy
 from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.independence import Relations
 from kalgebra.symbolic.monomials import Budget, Monomial, Polynomial, TooLarge
@@ -104,11 +104,10 @@ def _transposed_product(matrix: SparseMatrix, relations: SparseMatrix, budget: B
         totals: dict[int, sp.Expr] = defaultdict(lambda: S.Zero)
         for j, value in row.items():
             relation = relations.get(j, {j: S.One})
-            budget.spend(len(relation) * cost(value))
+            budget.spend(len(relation))
             for k, coefficient in relation.items():
                 totals[k] += value * coefficient
-        budget.spend(sum(cost(total) - 1 for total in totals.values()))
         for k, total in totals.items():
-            if (total := tidy(total)) is not S.Zero:
+            if (total := paid_tidy(total, budget)) is not S.Zero:
                 result[k][i] = total
     return result

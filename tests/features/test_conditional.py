@@ -41,6 +41,13 @@ def test_a_rank_limits_the_definite_part_and_new_points_work():
     np.testing.assert_allclose(ka.cpd_features(k, X).gram(X + 3), k(X + 3), atol=1e-9)
 
 
+def test_free_parameters():
+    phi = any_feature_map("-a*(x-y)^2")
+    assert phi.signs.tolist() == [1, 1, -1] and phi.conditions == (phi.kernel.params["a"] >= 0,) and phi.verify()
+    with pytest.raises(ka.ParameterError, match="signs"):
+        ka.cpd_features("x*y + b")
+
+
 def test_refusals():
     with pytest.raises(ka.FeatureMapError, match="not conditionally positive definite"):
         ka.cpd_features("norm(x-y)^2", dim=2)

@@ -106,6 +106,16 @@ def test_independent_features_keep_their_order_and_form():
     assert ka.feature_map(line + line).features == [ROOT, ROOT * x]
 
 
+def test_poles_are_allowed_in_a_finite_map():
+    phi = ka.feature_map(ka.linear(domain="R^2").normalized())
+    np.testing.assert_allclose(phi([[3, 4]]), [[0.6, 0.8]])
+    with pytest.raises(ka.DomainError):
+        phi([[0, 0]])
+    dirichlet = ka.feature_map("sin(5*(x-y)/2)/sin((x-y)/2)")
+    assert dirichlet.dim == 5
+    np.testing.assert_allclose(dirichlet.gram([0, 1]), [[5, np.sin(2.5) / np.sin(0.5)], [np.sin(2.5) / np.sin(0.5), 5]])
+
+
 def test_a_missed_relation_is_admitted():
     phi = ka.feature_map("max(x-1,0)*max(-x,0)*max(y-1,0)*max(-y,0) + 1")
     assert phi.dim == 1 or (not phi.is_minimal and "not proved" in phi.steps[-1])

@@ -101,6 +101,18 @@ def test_no_bound_is_claimed_where_the_series_diverges():
         phi.truncate(tol=1e-3)
 
 
+@pytest.mark.parametrize(("formula", "domain"), [("1/(1-x*y)", "(2,3)"), ("tan(x*y)", "(2,2.1)")])
+def test_a_series_must_converge_on_the_whole_domain(formula, domain):
+    with pytest.raises(ka.FeatureMapError, match="converge"):
+        ka.feature_map(ka.kernel(formula, domain))
+
+
+@pytest.mark.parametrize("domain", ["sphere(R^2)", "[2,3]"])
+def test_a_radius_that_holds_no_point_is_refused(domain):
+    with pytest.raises(ka.DomainError, match="larger radius"):
+        ka.feature_map(ka.kernel("exp(dot(x,y))", domain)).truncate(order=2, radius=0.5)
+
+
 def test_free_parameters_and_large_truncations():
     cut = ka.feature_map(ka.gaussian(gamma=None, domain="R")).truncate(order=2)
     assert cut.dim == 3 and cut.verify()
