@@ -171,13 +171,13 @@ def small_offsets(dim: int, signed: bool = True) -> Iterator[tuple[int, ...]]:
     """Every vector of whole numbers, shortest first, and the positive ones first among equals."""
 
     def with_norm(columns: int, squared: int) -> Iterator[tuple[int, ...]]:
-        if squared == 0 or columns == 0:
-            yield from [(0,) * columns] if squared == 0 else []
+        if squared == 0:
+            yield (0,) * columns
             return
-        for size in reversed(range(math.isqrt(squared) + 1)):
+        root = math.isqrt(squared)
+        for size in reversed(range(root + 1)) if columns > 1 else [root] if root * root == squared else []:
             for t in (size, -size) if signed and size else (size,):
                 yield from ((t, *rest) for rest in with_norm(columns - 1, squared - size * size))
 
-    for squared in itertools.count():
-        if dim > 1 or math.isqrt(squared) ** 2 == squared:
-            yield from sorted(with_norm(dim, squared), key=lambda offset: sum(t < 0 for t in offset))
+    for n in itertools.count():
+        yield from sorted(with_norm(dim, n if dim > 1 else n * n), key=lambda offset: sum(t < 0 for t in offset))
