@@ -188,6 +188,8 @@ class Search:
                 kernels = [premise for premise in failed if premise.is_kernel]
                 if not all(premise.is_kernel for premise in step.premises) and any(map(is_false, kernels)):
                     continue  # The formula was read as a function of the wrong thing.
+                if any(isinstance(_well_formed(premise), Requirement) for premise in kernels):
+                    continue  # The rule split a removable singularity, which is no fault of the formula.
                 if isinstance(asked := self._side_conditions(claim, step), Sign):
                     return Stuck(goal, claim, rule, asked)
                 culprit = next((premise for premise in failed if premise in self._steps), None)
@@ -197,7 +199,7 @@ class Search:
                     return Stuck(goal, claim, rule, culprit)
                 inner = self._blame(goal, culprit, seen)
                 # That a formula is not CPD says less than the place where it had to be.
-                changed = inner.rule is None and not inner.undefined and culprit.kind != claim.kind
+                changed = inner.rule is None and culprit.kind != claim.kind
                 return Stuck(goal, claim, rule, inner.claim) if changed else inner
         return Stuck(goal, claim)
 

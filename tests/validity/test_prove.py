@@ -146,6 +146,10 @@ def test_stuck_says_where_a_formula_is_undefined(formula, needs):
     assert needs in str(stuck)
 
 
+def test_a_removable_singularity_is_not_blamed():
+    assert not prove(ka.kernel("sin(norm(x-y))/norm(x-y)"), "pd", budget=10).undefined
+
+
 def test_a_spent_budget_is_reported():
     stuck = prove(ka.kernel("exp(-sum((x-y)^2/(x+y)))", "(0,inf)^d"), "pd", budget=2)
     assert stuck.exhausted
