@@ -43,10 +43,16 @@ print(f"{accuracy:.0%} of {len(test)} test tiles are classified rightly; chance 
 assert accuracy > 0.8
 
 # %% A test tile of each texture, with its SIFT points.
-figure, axes = plt.subplots(1, 3, figsize=(8, 3), layout="constrained")
+figure, axes = plt.subplots(1, 3, num="sift", figsize=(8, 3), layout="constrained")
 for ax, name in zip(axes, textures, strict=True):
     i = np.flatnonzero((labels == name) & ~is_left)[5]
     ax.imshow(tiles[i], cmap="gray")
     ax.scatter(places[i][:, 1], places[i][:, 0], s=40, facecolors="none", edgecolors="#E69F00")
     ax.set(title=f"{name}: predicted {model.predict([sets[i]])[0]}", xticks=[], yticks=[])
+plt.show()
+
+# %% Four pivots, few enough to see, and the descriptor that each of these tiles sends to each, projected on a plane.
+shown = [sets[np.flatnonzero((labels == name) & ~is_left)[5]] for name in textures]
+figure, ax = plt.subplots(num="sift-pivots", figsize=(6, 5), layout="constrained")
+ka.plots.pivots(shown, ka.intermediate_matching(pivots=4).resolve(train), labels=list(textures), ax=ax)
 plt.show()

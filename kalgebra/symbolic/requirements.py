@@ -71,6 +71,8 @@ def _simplest(subject: sp.Expr, relation: str) -> Iterator[Condition]:
             yield from _simplest(factor, relation)
     elif relation == "!=" and (subject.is_Pow or isinstance(subject, sp.Abs)):
         yield from _simplest(subject.args[0], relation)
+    elif relation == ">" and subject.is_Pow and subject.exp.is_number and subject.exp.is_integer is False:
+        yield from _simplest(subject.base, relation)
     elif not getattr(subject, _ASSUMPTIONS[relation]) and (relation != "!=" or not isinstance(subject, sp.exp)):
         yield subject, relation
 
