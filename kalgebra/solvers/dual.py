@@ -17,7 +17,7 @@ from kalgebra.solvers.ledger import Ledger
 from kalgebra.solvers.matrices import Matrix
 from kalgebra.solvers.problem import Problem, Solution
 from kalgebra.solvers.smo import COEFFICIENT, POSITIONS, rates, survey
-from kalgebra.solvers.working_set import WorkingSet
+from kalgebra.solvers.working_set import OVERFLOW, WorkingSet
 
 # Up to this many active points are one working set.
 _WHOLE = 2400
@@ -120,7 +120,7 @@ class _Solver:
         self.rising, self.falling = rates(table, self.problem.epsilon)
         self.gap, self.intercept, self.objective, self.noise = survey(table, self.problem.epsilon)
         if not self.gap < math.inf:
-            raise DataError("The SVM's sums of kernel values overflow. Rescale the data, or lower C.")
+            raise DataError(OVERFLOW)
 
     def _round(self, goal: float) -> bool:
         """Choose a working set and improve it. Tell whether any step was possible."""

@@ -18,6 +18,7 @@ _WORTH_A_BLOCK = 20
 # Steps × points between two returns to Python, which is some tens of milliseconds.
 _WORK_PER_RUN = 20_000_000
 _LARGEST_NEWTON = 1500
+OVERFLOW = "The SVM's sums of kernel values overflow. Rescale the data, or lower C."
 _NO_SOURCE = np.empty(0, dtype=np.int64), np.empty((0, 0)), np.empty((0, 0, 0))
 
 
@@ -38,14 +39,17 @@ class WorkingSet:
         self.matrix, self.table, self.epsilon = matrix, table, epsilon
         self.size, self.steps = table.shape[1], 0
         if not (isinstance(matrix, KernelMatrix) and matrix.has_cheap_rows):
-            self.source: tuple[Any, ...] = _NO_SOURCE
-            self.rows, self.slots = np.ascontiguousarray(matrix.whole()), np.arange(self.size)
+            self._hold_all_rows()
             return
         points = matrix.points
-        self.source = points.program, points.left, points.right
+        self.source: tuple[Any, ...] = points.program, points.left, points.right
         self.rows, self.slots = np.empty((self.size, PANEL * len(points.right))), np.full(self.size, -1)
         if points.left.shape[1] >= _WORTH_A_BLOCK and len(likely := self._likely_to_move()):
             self.rows[: len(likely), : self.size], self.slots[likely] = matrix.rows(likely), np.arange(len(likely))
+
+    def _hold_all_rows(self) -> None:
+        self.source = _NO_SOURCE
+        self.rows, self.slots = np.ascontiguousarray(self.matrix.whole()), np.arange(self.size)
 
     def _likely_to_move(self) -> np.ndarray:
         """The free vectors, and the points that violate their intercept. With no free vector, nothing is known yet."""
@@ -64,8 +68,11 @@ class WorkingSet:
             steps, gap = optimise(self.source, self.rows, self.slots, self.table, self.epsilon, tolerance, budget)
             self.steps += steps
             if math.isnan(gap):
-                self.matrix.whole()  # Raises the error that names the pair.
-                raise DataError("The kernel's values overflow on the training data. Rescale the data.")
+                if self.source is _NO_SOURCE:
+                    raise DataError(OVERFLOW)
+                # The evaluator rescues a value that overflows only on the way, or raises the error that names the pair.
+                self._hold_all_rows()
+                continue
             if steps < budget:
                 return
             yield gap

@@ -45,13 +45,14 @@ def matvec():
             ("Gaussian", ka.gaussian(gamma=g), partial(rbf_kernel, gamma=g)),
             ("composite", ka.kernel(COMPOSITE, g=g), partial(composite, g=g)),
         ):
+            keops(name, X[:10], Y, w, g)  # Compiles.
             peers = {
                 "KeOps": partial(keops, name, X, Y, w, g),
                 "blocked scikit-learn": partial(in_blocks, gram, X, Y, w, 128),
             }
             work = f"`k.matvec`, 10⁴ × 10⁴, d = {d}, {name}"
             job = partial(kernel.matvec, X, Y, w)
-            ratios.append(compare(work, job, peers, must=1.5, cold=["blocked scikit-learn"])[0])
+            ratios.append(compare(work, job, peers, must=1.5, cold=peers)[0])
     summarise("`k.matvec`", ratios, must=3, aim=8)
 
 

@@ -48,15 +48,16 @@ def timed(job):
 def run(job, warm_up=True):
     """The job's answer, best time and extra memory. A warm-up call keeps compilation out of them."""
     time.sleep(0.15)  # The last library's idle threads spin for a while.
-    answer = job() if warm_up else None
+    if warm_up:
+        job()
     answers = []
     forget_peak()
     before = resident_megabytes("VmRSS")
-    times = [timed(job if warm_up else lambda: answers.append(job()))]
-    megabytes = resident_megabytes() - before
+    times = [timed(lambda: answers.append(job()))]
+    megabytes = max(resident_megabytes() - before, 0.0)
     while sum(times) < SECONDS_PER_JOB and len(times) < 50:
         times.append(timed(job))
-    return Run(answer if warm_up else answers[0], min(times), megabytes)
+    return Run(answers[0], min(times), megabytes)
 
 
 def close(ours, theirs):
@@ -66,7 +67,7 @@ def close(ours, theirs):
 def compare(work, job, peers, agree=close, must=None, aim=None, cold=()):
     """Print one row, once `agree(our answer, a peer's)` has passed for every peer. Give the ratio and the answers.
 
-    The peers named in `cold` compile nothing and are slow, so they get no warm-up call.
+    The peers named in `cold` have nothing left to compile and are slow, so they get no warm-up call.
     """
     ours = run(job)
     runs = {name: run(peer, warm_up=name not in cold) for name, peer in peers.items()}

@@ -42,7 +42,7 @@ def main():
 
     # These two would hold BLAS to a slower processor's code.
     environment = {k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
-    environment["KEOPS_VERBOSE"] = "0"
+    environment |= {"KEOPS_VERBOSE": "0", "PYKEOPS_VERBOSE": "0"}
     print(HEADER, flush=True)
     failed = []
     for row in rows:

@@ -58,7 +58,7 @@ def svc():
 
 
 def svc_other_sets():
-    on_sets("sets not used for tuning", OTHER_SETS, has_targets=False)
+    on_sets("other sets", OTHER_SETS, has_targets=False)
 
 
 def svc_formula():

@@ -210,6 +210,24 @@ def test_digits_lost_to_rounding_warn():
         ka.SVC("linear", C=10).fit(1e9 + column(0, 1, 2, 3), [0, 0, 1, 1])
 
 
+def test_a_value_that_overflows_only_on_the_way_is_rescued():
+    X, y = 50.0 * np.arange(150)[:, None], np.arange(150) // 50
+    ours = ka.SVC("-log(cosh(norm(x-y)))", tol=1e-6).fit(X, y)
+    gram = np.log(2) - np.logaddexp(X - X.T, X.T - X)
+    peer = svm.SVC(kernel="precomputed", tol=1e-6).fit(gram, y)
+    np.testing.assert_allclose(ours.decision_function(X), peer.decision_function(gram), atol=1e-3)
+
+
+@pytest.mark.parametrize("settings", [{"C": 1e5}, {"cache_size": 0.05}], ids=["hard pairs", "pairs too large to hold"])
+def test_each_pair_is_the_machine_of_its_two_classes(settings):
+    X, y = blobs(3, 240)
+    model = ka.SVC(decision_function_shape="ovo", tol=1e-7, **settings).set_params(kernel__gamma=0.01).fit(X, y)
+    for pair, absent in enumerate([2, 1, 0]):
+        alone = ka.SVC(ka.gaussian(gamma=0.01), C=model.C, tol=1e-7).fit(X[y != absent], y[y != absent])
+        assert model.dual_objective_[pair] == pytest.approx(alone.dual_objective_[0])
+        np.testing.assert_allclose(model.decision_function(X)[:, pair], -alone.decision_function(X), atol=1e-2)
+
+
 def test_a_kernel_that_overflows_is_an_error():
     with pytest.raises(ka.KalgebraError):
         ka.SVC("exp(dot(x,y))").fit(column(0, 100), [0, 1])
