@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 import sympy
-from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+from flint import fmpq, fmpq_mpoly_ctx
 from sympy import Add, Expr, Interval, Mul, S
 
 from kalgebra.symbolic.nodes import Product, Reduction, Total, swap, x, y
@@ -49,7 +49,7 @@ def _degree(node: Expr, tables: dict[Expr, dict[int, Expr]]) -> int | None:
     return None
 
 
-def _in_variables(node: Expr, tables: dict[Expr, dict[int, Expr]], ring: fmpq_mpoly_ctx) -> fmpq_mpoly:
+def _in_variables(node: Expr, tables: dict[Expr, dict[int, Expr]], ring: fmpq_mpoly_ctx) -> Any:
     if node.is_Rational:
         return ring.constant(fmpq(node.p, node.q))
     if node.is_Pow:
