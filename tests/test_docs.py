@@ -1,8 +1,13 @@
 import re
+import shlex
 from pathlib import Path
 
 import matplotlib
 import pytest
+from typer.testing import CliRunner
+
+import kalgebra as ka
+from kalgebra.cli.main import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -27,3 +32,22 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_api_page_has_every_public_name():
+    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    assert [name for name in ka.__all__ if name not in ka.CATALOGUE and f"`{name}`" not in page] == []
+
+
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+
+
+def test_the_readme_shows_real_output():
+    shown = [session for block in blocks(PAGES[0], "console") for session in block.split("$ kalgebra ")[1:]]
+    assert len(shown) >= 2
+    for session in shown:
+        command, *lines = session.splitlines()
+        output = CliRunner().invoke(app, shlex.split(command)).output.splitlines()
+        assert [line for line in lines if line.strip() not in ("", "…") and line not in output] == []
