@@ -59,7 +59,7 @@ def gram(
         for (i, j), value in np.ndenumerate(matrix):
             ink = "white" if abs(value) > 0.42 * top else INK
             ax.text(j, i, short(value, 3 if len(matrix) <= 5 else 2), ha="center", va="center", color=ink, size=size)
-    elif max(matrix.shape) <= _MOST_SIGNED and matrix.min() < 0:
+    elif max(matrix.shape) <= _MOST_SIGNED and matrix.min() < 0 < matrix.max():
         rows, columns = np.nonzero(matrix < 0)
         inks = np.where(matrix[rows, columns] < -0.42 * top, "white", INK)
         ax.scatter(columns, rows, marker="_", c=inks, s=6000 / max(matrix.shape) ** 2, linewidths=0.8)

@@ -32,7 +32,7 @@ def radial_profile(
 ) -> Axes:
     """G(r) for a kernel K(x, y) = G(‖x − y‖), for a list of kernels, or for a dictionary from labels to kernels.
 
-    The curve runs to `radius`; by default, to where it has died down. `dim` is for formulas that depend on the dimension.
+    The curve runs to `radius`; by default, to where it has died down. Give `dim` if the formula depends on it.
     """
     if isinstance(kernels, Mapping):
         named = [(name, kernel(k)) for name, k in kernels.items()]

@@ -96,7 +96,7 @@ def short(value: Any, digits: int = 3) -> str:
     """A number to a few digits, with a true minus sign. Exact numbers may lie beyond the range of floats."""
     if isinstance(value, numbers.Integral) and abs(int(value)) < 10**6:
         return str(value).replace("-", "−")
-    exact = sp.Rational(value) if isinstance(value, Fraction) else value
+    exact = sp.Rational(value) if isinstance(value, Fraction | int) else value
     rounded = float(exact)
     beyond = isinstance(exact, sp.Expr) and exact != 0 and not 1e-300 < abs(rounded) < 1e300
     text = str(sp.Float(exact, digits)) if beyond else f"{rounded + 0:.{digits}g}"

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import sympy as sp
+import numpy as np
+from sympy.core.function import AppliedUndef
 
 from kalgebra.errors import KalgebraError, LimitError, ParameterError
 from kalgebra.features.derive import any_feature_map
@@ -17,6 +18,7 @@ from kalgebra.plots.counterexamples import counterexample_of
 from kalgebra.report.demonstration import DemonstratedStep, Demonstration, demonstrate
 from kalgebra.report.refutation import Refutation
 from kalgebra.report.sentences import say
+from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.printing import to_latex
 from kalgebra.validity.budget import within
 from kalgebra.validity.claims import Claim
@@ -33,16 +35,20 @@ _SHOWN_DIMENSION = 2
 class ShownMap(NamedTuple):
     """A feature map, ready to print. Formulas are in LaTeX."""
 
-    domain: object
+    domain: Domain
     dimension: str
     identity: str
+    indices: str
+    """Those of an infinite map, whose formulas are then its general terms."""
     formulas: list[str]
     hidden: int
+    notes: list[str]
     steps: tuple[str, ...]
 
     def sentence(self, style: Style, language: str) -> str:
         written = {"domain": style.value(self.domain), "identity": style.math.format(self.identity)}
-        return say("map", language, style, dimension=style.prose(self.dimension), **written)
+        general = [say("general", language, style, indices=style.math.format(self.indices))] if self.indices else []
+        return " ".join([say("map", language, style, dimension=style.prose(self.dimension), **written), *general])
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +88,10 @@ class Dossier:
             steps[proof.claim] = DemonstratedStep(number, proof, None, premises, ())
         return list(steps.values())
 
-    def regions(self, language: str) -> list[str]:
+    def regions(self, language: str, latex: bool = False) -> list[str]:
         """Where a refuted claim does hold: the lines that the result adds to say so."""
-        without = self.result.to_text(language, regions=False)
-        return self.result.to_text(language).removeprefix(without).splitlines()[1:]
+        write = self.result.to_latex if latex else self.result.to_text
+        return list(filter(None, write(language).removeprefix(write(language, regions=False)).splitlines()))
 
     def obstacles(self, language: str) -> list[str]:
         """Why a claim is undecided."""
@@ -103,19 +109,20 @@ class Dossier:
     def _derived(self) -> ShownMap:
         k = self.result.kernel
         k = k.restricted(k.domain.with_dim(k.domain.dim or max(k.domain.min_dim, _SHOWN_DIMENSION)))
-        phi, hidden = any_feature_map(k), 0
-        identity = r"K(x, y) = \langle \varphi(x), \varphi(y) \rangle"
-        if not isinstance(phi, ExplicitMap):
-            formulas = [phi.to_latex(_MOST_FEATURES)]
-        elif phi.is_too_large:
-            formulas = []
-        else:
-            shown, hidden = phi.features[:_MOST_FEATURES], max(0, phi.dim - _MOST_FEATURES)
-            formulas = [rf"\varphi_{{{i}}}(x) = {to_latex(f.xreplace(k.values))}" for i, f in enumerate(shown)]
-            formulas += map(to_latex, phi.conditions)
-            for index in (phi.signs < 0).nonzero()[0]:
+        phi = any_feature_map(k)
+        identity, notes = r"K(x, y) = \langle \varphi(x), \varphi(y) \rangle", []
+        if isinstance(phi, ExplicitMap):
+            features, indices = [] if phi.is_too_large else list(phi.features), ""
+            conditions = [] if phi.is_too_large else list(phi.conditions)
+            for index in np.flatnonzero(phi.signs < 0) if features else ():
                 identity += rf" - 2 \varphi_{{{index}}}(x) \varphi_{{{index}}}(y)"
-        values = [to_latex(sp.Eq(symbol, value, evaluate=False)) for symbol, value in k.values.items()]
-        if not isinstance(phi, ExplicitMap) and any(to_latex(symbol) in formulas[0] for symbol in k.values):
-            formulas += values
-        return ShownMap(k.domain, count_text(phi.dim), identity, formulas, hidden, phi.steps)
+        else:
+            features, indices, conditions = list(phi.expr), ", ".join(map(to_latex, phi.indices)), []
+            # The map's text explains each function that its general terms name.
+            named = tuple(f"{call.func}(" for call in phi.expr.atoms(AppliedUndef))
+            notes = [line for line in phi.to_text(limit=0).splitlines() if line.strip().startswith(named)]
+        shown = [to_latex(feature.xreplace(k.values)) for feature in features[:_MOST_FEATURES]]
+        formulas = shown if indices else [rf"\varphi_{{{i}}}(x) = {latex}" for i, latex in enumerate(shown)]
+        formulas += map(to_latex, conditions)
+        hidden = len(features) - len(shown)
+        return ShownMap(k.domain, count_text(phi.dim), identity, indices, formulas, hidden, notes, phi.steps)

@@ -61,16 +61,26 @@ def _drawings(demonstration: Demonstration, language: str) -> Iterator[tuple[str
     if isinstance(root, Gram):
         bench = Bench(demonstration.values, _SAMPLE_POINTS, 0)
         larger = bench.exhibit(root.claim, bench.points(root.claim.expr, root.claim.domain))
-        matrix = (larger or root).matrix
+        matrix = _along_a_path((larger or root).matrix) if len(root.points[0]) > 1 else (larger or root).matrix
         caption, centred = say("plot gram", language, count=str(len(matrix))), root.claim.kind == "cpd"
     elif refutation is not None and refutation.matrix is not None:
-        matrix, caption, centred = refutation.matrix, say("plot witness gram", language), False
+        matrix, caption, centred = refutation.matrix, say("plot witness gram", language), refutation.witness.centred
     else:
         return
     yield caption, partial(plots.gram, matrix)
     if demonstration.steps or refutation is None or refutation.is_visible:
         spectrum = partial(plots.spectrum, matrix, centered=centred, log=len(matrix) > 8, language=language)
         yield say("plot spectrum", language), spectrum
+
+
+def _along_a_path(matrix: np.ndarray) -> np.ndarray:
+    """The matrix with each point followed by the most similar one left, so that its heat map shows blocks."""
+    distances = np.diag(matrix)[:, None] + np.diag(matrix) - 2 * matrix
+    path, left = [0], set(range(1, len(matrix)))
+    while left:
+        path.append(min(left, key=distances[path[-1]].__getitem__))
+        left.remove(path[-1])
+    return matrix[np.ix_(path, path)]
 
 
 def plot_demonstration(demonstration: Demonstration, ax: Any) -> np.ndarray:

@@ -13,7 +13,7 @@ from kalgebra.plots.style import point_text, short
 from kalgebra.report.checks import Check, Checks, Scene, equal, generic, semidefinite
 from kalgebra.report.exhibits import SERIES_ORDER, Unevaluable, eigenvalues, finite
 from kalgebra.report.samples import Points, fraction
-from kalgebra.symbolic.nodes import Reduction, at_column, dot, is_vector, x, y
+from kalgebra.symbolic.nodes import Reduction, Scalar, at_column, dot, is_vector, x, y
 from kalgebra.validity.claims import Claim, s
 from kalgebra.validity.refute.sampling import Point
 
@@ -48,8 +48,8 @@ def premise_points(scene: Scene, premise: Claim) -> Points:
             return _images(scene)
     except Unevaluable:
         return scene.bench.points(premise.expr, premise.domain)
-    if identity is over_coordinates:
-        return _coordinates(scene)[0]
+    if identity is over_coordinates and (coordinates := _coordinates(scene)):
+        return coordinates[0]
     same_kind = premise.domain.objects == scene.claim.domain.objects
     if premise.domain == scene.claim.domain or (same_kind and all(map(premise.domain.contains, scene.points))):
         return scene.points
@@ -222,13 +222,19 @@ def change_of_variable(scene: Scene) -> Checks:
 
 
 def _coordinates(scene: Scene) -> list[Points]:
+    """The points, one coordinate at a time; nothing if the general term reads other coordinates as well."""
     node = next(node for node in sp.preorder_traversal(scene.claim.expr) if isinstance(node, Reduction))
+    if node.body.has(Scalar):
+        return []
     return [tuple((point[column],) for point in scene.points) for column in node.columns or range(scene.dim)]
 
 
 @behind("coordinate_sum", "coordinate_product")
 def over_coordinates(scene: Scene) -> Checks:
-    parts = np.array([scene.gram(scene.premises[0], points) for points in _coordinates(scene)])
+    if not (coordinates := _coordinates(scene)):
+        yield from generic(scene)
+        return
+    parts = np.array([scene.gram(scene.premises[0], points) for points in coordinates])
     key = scene.proof.rule.key.replace("_", " ")
     combined = parts.sum(axis=0) if key == "coordinate sum" else parts.prod(axis=0)
     yield scene.equals(key, combined, parts, A=scene.premise_name)

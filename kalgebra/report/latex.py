@@ -67,6 +67,7 @@ def _appendix(dossier: Dossier, language: str, title: str | None) -> Iterator[st
     yield _say("definitions", language)
     yield _kernel(dossier, language)
     yield from _solution(dossier, language)
+    yield from _theorems([dossier], language, "subsubsection")
 
 
 def _sheet(dossiers: Sequence[Dossier], language: str, title: str | None) -> Iterator[str]:
@@ -81,17 +82,26 @@ def _sheet(dossiers: Sequence[Dossier], language: str, title: str | None) -> Ite
     for number, dossier in enumerate(dossiers, 1):
         yield rf"\subsection*{{{_say('exercise', language, number=str(number))}}}"
         yield from _solution(dossier, language)
+    yield from _theorems(dossiers, language, "section")
+
+
+def _theorems(dossiers: Sequence[Dossier], language: str, level: str) -> Iterator[str]:
+    """Each theorem once, however many proofs use it."""
+    if used := dict.fromkeys(step.proof.rule for dossier in dossiers for step in dossier.steps):
+        yield rf"\{level}*{{{phrase('theorems', language)}}}"
+    for rule in used:
+        yield rf"\emph{{{latex_text(rule.name(language))}.}} {latex_text(rule.statement(language))}"
 
 
 def _solution(dossier: Dossier, language: str) -> Iterator[str]:
     result = dossier.result
     lead = "" if result.verdict == "unknown" else rf"\textbf{{{_say('proposition', language)}}} "
-    yield lead + " ".join([result.headline(language, LATEX), *map(latex_text, dossier.regions(language))])
+    yield lead + " ".join([result.headline(language, LATEX), *dossier.regions(language, latex=True)])
     if dossier.refutation is not None:
         yield from _refutation(dossier.refutation, language)
     if dossier.proof is not None:
-        yield rf"\textbf{{{_say(f'proof {dossier.proof.claim.kind}', language)}.}}\nopagebreak"
-        yield dossier.proof.to_latex(language)
+        yield rf"\subsubsection*{{{_say(f'proof {dossier.proof.claim.kind}', language)}}}"
+        yield dossier.proof.to_latex(language, theorems=False)
         yield from _illustration(dossier, language)
     if result.verdict == "unknown":
         yield latex_text(phrase("exhausted", language)) if result.stuck is None else result.stuck.to_latex(language)
@@ -99,6 +109,7 @@ def _solution(dossier: Dossier, language: str) -> Iterator[str]:
         yield rf"\textbf{{{_say('feature map', language)}.}} {shown.sentence(LATEX, language)}"
         more = [_say("more", language, count=str(shown.hidden))] * bool(shown.hidden)
         yield r",\quad ".join([*(rf"$\displaystyle {formula}$" for formula in shown.formulas), *more])
+        yield from map(latex_text, shown.notes)
 
 
 def _matrix(name: str, table: Table) -> str:
@@ -110,7 +121,7 @@ def _matrix(name: str, table: Table) -> str:
 
 
 def _refutation(refutation: Refutation, language: str) -> Iterator[str]:
-    yield rf"\textbf{{{latex_text(refutation.heading(language))}.}}\nopagebreak"
+    yield rf"\subsubsection*{{{latex_text(refutation.heading(language))}}}"
     yield refutation.witness.to_latex(language)
     named = (("K", refutation.matrix), ("(c_i c_j K_{ij})", refutation.terms))
     yield r"\qquad ".join(_matrix(name, corner(m)) for name, m in named if m is not None and len(m) <= 6)

@@ -6,6 +6,7 @@ A sentence is first written in the style `MARKED`, where each formula is LaTeX b
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -26,6 +27,7 @@ _WORDS = re.compile(r"\\(text|mathit|operatorname)\{((?:\\.|\{\}|[^{}\\])*)\}", 
 _ESCAPES = {latex_escape(character): character for character in "#$%&_{}\\~^"}
 _ESCAPED = re.compile("|".join(map(re.escape, _ESCAPES)))
 _PLACEHOLDER = re.compile(r"word(\d+)")
+_BRACKETS = set("⟨⟩()[]")
 _BREAKS = {"+", "−", "=", "≥", "≤", "<", ">"}
 
 
@@ -62,6 +64,8 @@ def mathml(latex: str) -> Markup:
         return rf"\text{{word{len(words) - 1}}}"
 
     (row,) = convert_to_element(_WORDS.sub(set_aside, latex))
+    for before, child in itertools.pairwise(row):
+        _mark_if_unary(before, child)
     parts = Markup("<wbr>").join(
         Markup('<math displaystyle="true">{}</math>').format(Markup().join(_written(child, words) for child in run))
         for run in _runs(list(row))
@@ -73,11 +77,18 @@ def _runs(children: list[Element]) -> Iterator[list[Element]]:
     run: list[Element] = []
     for child in children:
         sign = unescape(child.text or "")
-        if child.tag == "mo" and sign in _BREAKS and sum(len(list(part.iter())) for part in run) > 8:
+        if sign in _BREAKS and "form" not in child.attrib and sum(len(list(part.iter())) for part in run) > 8:
             yield run
             run = [Element("mi")]  # An empty operand keeps the sign spaced as a binary one.
         run.append(child)
     yield run
+
+
+def _mark_if_unary(before: Element, sign: Element) -> None:
+    """MathML takes a sign for unary only at the start of a row, and TeX also after a relation or an opening bracket."""
+    opening = before.get("form") == "prefix" or unescape(before.text or "") in {*_BREAKS, "(", "[", ",", "⟨"}
+    if opening and unescape(sign.text or "") == "−":
+        sign.set("form", "prefix")
 
 
 def _written(element: Element, words: list[tuple[str, str]]) -> Markup:
@@ -85,10 +96,12 @@ def _written(element: Element, words: list[tuple[str, str]]) -> Markup:
     if tag == "mtext" and (found := _PLACEHOLDER.fullmatch(text)):
         command, text = words[int(found[1])]
         tag, text = ("mtext", text.replace(" ", "\xa0")) if command == "text" else ("mi", text)
-    if text in ("⟨", "⟩", "(", ")", "[", "]") and "fence" not in attributes:
-        tag, attributes = "mo", {"stretchy": "false", "lspace": "0", "rspace": "0"}
-    if text in ("‖", "|", "/"):
+    if text in _BRACKETS and "fence" not in attributes and tag != "mtext":
+        tag, attributes = "mo", {"stretchy": "false"}
+    if tag == "mo" and (text in _BRACKETS or text in ("‖", "|", "/")):
         attributes |= {"lspace": "0", "rspace": "0"}
+    for before, child in itertools.pairwise(element):
+        _mark_if_unary(before, child)
     written = Markup().join(Markup(' {}="{}"').format(name, value) for name, value in attributes.items())
     inside = escape(text) + Markup().join(_written(child, words) for child in element)
     return Markup("<{0}{1}>{2}</{0}>").format(tag, written, inside)

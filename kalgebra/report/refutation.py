@@ -74,6 +74,8 @@ class Refutation:
             return [say("not symmetric", language)]
         if not self.is_visible:
             return [say("hidden", language), say("certified", language)]
+        if not self.positive:
+            return [say("certified", language)]
         digits = 3 + max(0, math.ceil(math.log10(self.negative / float(self.total))))
         sums = {"positive": short(self.positive, digits), "negative": short(self.negative, digits)}
         return [say("balance", language, **sums), say("certified", language)]
