@@ -9,7 +9,7 @@ import sympy as sp
 from kalgebra.errors import FeatureMapError, LimitError
 from kalgebra.features.closure import Asymmetric
 from kalgebra.features.explicit import APPROXIMATIONS, ExplicitMap, Indefinite
-from kalgebra.features.maps import as_kernel, require_defined
+from kalgebra.features.maps import as_kernel, require_defined, shortened
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.symbolic.congruence import Undecided
 from kalgebra.symbolic.monomials import TooLarge
@@ -114,5 +114,4 @@ def _infinite_map(kernel: Kernel) -> InfiniteMap:
 
 
 def _text(part: sp.Expr, kernel: Kernel) -> str:
-    text = to_text(part.xreplace({x[0]: x, y[0]: y}) if kernel.domain.dim == 1 else part)
-    return text if len(text) < 200 else text[:200] + " ..."
+    return shortened(to_text(part.xreplace({x[0]: x, y[0]: y}) if kernel.domain.dim == 1 else part))

@@ -48,7 +48,13 @@ class ExplicitMap(FeatureMap):
     def __init__(self, kernel: Kernel, conditional: bool = False) -> None:
         self.kernel, self.conditional = kernel, conditional
         self._rank = self._count()
-        self.dim = self._rank if self._rank and self._rank > EAGER_TERMS else len(self.factorisation.squares)
+        try:
+            self.dim = self._rank if self._rank and self._rank > EAGER_TERMS else len(self.factorisation.squares)
+        except LimitError:
+            # Few terms, but costly relations among them, as on a sphere.
+            self.dim = self._rank = None if self._rank or self.order is not None else count(kernel.bound, kernel)
+            if self.dim is None:
+                raise
 
     def _count(self) -> int | None:
         """The dimension, if it may be large and can be told without building the map."""
@@ -64,8 +70,6 @@ class ExplicitMap(FeatureMap):
 
     def _size_text(self) -> str:
         most = most_terms(self.kernel.bound, self.kernel.domain.min_dim)
-        if most <= EAGER_TERMS and (rank := count(self.kernel.bound, self.kernel)):
-            return f"its dimension is {rank}"
         is_telling = self.kernel.domain.min_dim < most < CEILING
         return f"its dimension is at most {most}" if is_telling else "it has too many terms"
 
@@ -87,7 +91,9 @@ class ExplicitMap(FeatureMap):
                 f"{limits.FEATURE_DIMENSION} features can be built. {APPROXIMATIONS}"
             )
         try:
-            found = factorise(self._terms, self.kernel, Budget(WORK + 60 * rank), self.conditional, rank)
+            found = factorise(
+                self._terms, self.kernel, Budget(10 * WORK + 60 * rank if rank else WORK), self.conditional, rank
+            )
         except TooLarge:
             size = f"its dimension is {rank}" if rank else self._size_text()
             raise LimitError(

@@ -17,6 +17,7 @@ from kalgebra.features.maps import (
     generator,
     require_defined,
     require_memory,
+    shortened,
     whole_number,
 )
 from kalgebra.features.randomness import Source
@@ -74,7 +75,7 @@ class FourierMap(FeatureMap):
             raise self._refusal(NoSpectrum(None, True), width) from None
 
     def _refusal(self, failure: NoSpectrum, width: int) -> FeatureMapError:
-        part = "it" if failure.part is None else to_text(failure.part)[:200]
+        part = "it" if failure.part is None else shortened(to_text(failure.part))
         if failure.stationary:
             reason = f"no rule gives a nonnegative spectral measure for {part} in dimension {width}"
         else:

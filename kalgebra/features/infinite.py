@@ -150,9 +150,11 @@ class InfiniteMap(FeatureMap):
         return lines
 
     def to_latex(self, limit: int = 10_000) -> str:
-        terms = self._general[0]
+        terms, legend = self._general
         rows = [to_latex(term) for term in terms[:limit]] + [r"\vdots"] * (len(terms) > limit)
-        return rf"\varphi(x) = {column_latex(rows)}_{{{', '.join(map(to_latex, self.indices))} \ge 0}}"
+        general = rf"\varphi(x) = {column_latex(rows)}_{{{', '.join(map(to_latex, self.indices))} \ge 0}}"
+        lines = [general, *(note.to_latex() for note in legend.notes)]
+        return r"\begin{gathered} " + r" \\ ".join(lines) + r" \end{gathered}" if legend.notes else general
 
 
 class TruncatedMap(ExplicitMap):

@@ -17,7 +17,7 @@ from kalgebra.kernels.build import kernel as build_kernel
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.nodes import min_dimension, x, y
-from kalgebra.symbolic.printing import to_unicode
+from kalgebra.symbolic.printing import latex_escape, to_latex, to_unicode
 from kalgebra.validity.definedness import undefined
 
 _MOST_STEPS = 40
@@ -31,8 +31,14 @@ class Step(NamedTuple):
     values: tuple[Any, ...] = ()
 
     def __str__(self) -> str:
-        texts = (to_unicode(value) if isinstance(value, sp.Basic) else str(value) for value in self.values)
-        return self.template.format(*(t if len(t) <= _LONGEST_FORMULA else t[:_LONGEST_FORMULA] + " …" for t in texts))
+        texts = (shortened(to_unicode(value)) if isinstance(value, sp.Basic) else value for value in self.values)
+        return self.template.format(*texts)
+
+    def to_latex(self) -> str:
+        """The sentence for math mode. Its values that are text must be names, such as a_0."""
+        words = [rf"\text{{{latex_escape(part)}}}".replace("…", r"\dots") for part in self.template.split("{}")]
+        values = [to_latex(sp.Symbol(value) if isinstance(value, str) else value) for value in self.values]
+        return "".join(word + value for word, value in zip(words, [*values, ""], strict=True))
 
 
 class FeatureMap(ABC):
@@ -111,6 +117,10 @@ class FeatureMap(ABC):
 
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {self.to_latex(limit=30)}$"
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_FORMULA else text[:_LONGEST_FORMULA] + " …"
 
 
 def _in_scalars(value: Any) -> Any:

@@ -27,6 +27,7 @@ from kalgebra.symbolic.monomials import (
 )
 from kalgebra.symbolic.nodes import Component, Point, Reduction, Total, at_column, d, in_coordinates, swap, x
 from kalgebra.symbolic.ranges import proves
+from kalgebra.symbolic.singularities import named_forms
 
 LEFT, RIGHT, BOTH = 1, 2, 3
 
@@ -88,10 +89,17 @@ def over_columns(node: Reduction, domain: Domain, terms: Callable[[sp.Expr], Pol
 
 def halves(monomial: Monomial) -> tuple[Monomial, Monomial]:
     """The factors in x and in y of a monomial from `Separator`, both as monomials in its `atoms`."""
-    return (
-        tuple([(atom >> 1, exponent) for atom, exponent in monomial if not atom & 1]),
-        tuple([(atom >> 1, exponent) for atom, exponent in monomial if atom & 1]),
-    )
+    parts: tuple[list[tuple[int, int]], ...] = ([], [])
+    for side, pair in map(_unsided, monomial):
+        parts[side].append(pair)
+    left = tuple(parts[0])
+    return left, left if parts[0] == parts[1] else tuple(parts[1])
+
+
+# Sharing these pairs spares the garbage collector most of the objects of a large map.
+@lru_cache(maxsize=1 << 16)
+def _unsided(pair: tuple[int, int]) -> tuple[int, tuple[int, int]]:
+    return pair[0] & 1, (pair[0] >> 1, pair[1])
 
 
 class Separator:
@@ -275,27 +283,13 @@ def _without_absolute_values(expr: sp.Expr) -> sp.Expr:
 
 
 def _divided_out(expr: sp.Expr) -> sp.Expr:
-    """A quotient whose denominator divides its numerator, such as Dirichlet's sin(5t)/sin(t), as a polynomial."""
+    """A quotient whose denominator divides its numerator, such as Dirichlet's sin(5t)/sin(t), as a sum."""
     if not expr.is_Mul or not any(f.is_Pow and f.exp.is_negative and sides(f) == BOTH for f in expr.args):
         return expr
-    waves = sorted(expr.atoms(sp.sin, sp.cos), key=sp.default_sort_key)
-    angles = [wave.args[0].as_content_primitive() for wave in waves]
-    degrees = [abs(node.exp) for node in expr.atoms(sp.Pow) if node.exp.is_Rational]
-    if len({angle for _, angle in angles}) > 1 or sp.count_ops(expr) > 40 or len(expr.atoms(Component)) > 4:
+    if expr.has(sp.Function):
+        return named_forms(expr)
+    exponents = [abs(node.exp) for node in expr.atoms(sp.Pow) if node.exp.is_Rational]
+    if sp.count_ops(expr) > 40 or len(expr.atoms(Component)) > 4 or math.prod(exponents) > _QUOTIENT_DEGREE**2:
         return expr
-    unit = sp.gcd_list([multiple for multiple, _ in angles]) if waves else S.One
-    multiples = [multiple / unit for multiple, _ in angles]
-    if max(degrees) * max(multiples, default=1) > _QUOTIENT_DEGREE:
-        return expr
-    sine, cosine = sp.Dummy(), sp.Dummy()
-    chebyshev = {
-        wave: sine * sp.chebyshevu(n - 1, cosine) if isinstance(wave, sp.sin) else sp.chebyshevt(n, cosine)
-        for wave, n in zip(waves, multiples, strict=True)
-    }
-    quotient = expr.xreplace(chebyshev).subs(sine**2, 1 - cosine**2)
-    if quotient.has(sp.Function):
-        return expr
-    quotient = sp.cancel(quotient)
-    if waves:
-        quotient = quotient.xreplace({sine: sp.sin(unit * angles[0][1]), cosine: sp.cos(unit * angles[0][1])})
+    quotient = sp.cancel(expr) if max(exponents, default=0) <= _QUOTIENT_DEGREE else expr
     return expr if sides(sp.denom(quotient)) == BOTH else quotient

@@ -106,6 +106,14 @@ def test_independent_features_keep_their_order_and_form():
     assert ka.feature_map(line + line).features == [ROOT, ROOT * x]
 
 
+def test_a_costly_map_on_the_sphere_is_counted_and_deferred(monkeypatch):
+    monkeypatch.setattr("kalgebra.features.explicit.WORK", 2_000)
+    k = ka.kernel("(1 + dot(x,y))^4", "sphere(R^5)")
+    phi = ka.feature_map(k)
+    assert phi.dim == math.comb(8, 4) + math.comb(7, 3) and "factorisation" not in vars(phi)
+    np.testing.assert_allclose(phi.gram(points(k)), k(points(k)), atol=1e-11)
+
+
 def test_poles_are_allowed_in_a_finite_map():
     phi = ka.feature_map(ka.linear(domain="R^2").normalized())
     np.testing.assert_allclose(phi([[3, 4]]), [[0.6, 0.8]])
