@@ -55,16 +55,21 @@ def witness(source: Result | Refuted | Counterexample, *, language: str = "en", 
         heights = weights * float(largest) if 1e-300 < largest < 1e300 else weights
         places = np.column_stack([places, heights])
         ax.axhline(0, color=FAINT, linewidth=0.6)
-        ax.vlines(places[:, 0], 0, heights, colors=np.where(weights > 0, POSITIVE, NEGATIVE), linewidth=1.2)
+        ax.vlines(places[:, 0], 0, heights, colors=np.where(weights > 0, POSITIVE, NEGATIVE).tolist(), linewidth=1.2)
         names.append(word("coefficient", language))
         sizes = np.ones(len(weights)) / 4
     else:
         ax.set_aspect("equal", adjustable="datalim")
+        # Equal scales override the margins, so the room for the labels goes into the data's limits.
+        room = 0.16 * np.ptp(places, axis=0).max()
+        ax.update_datalim([places.min(axis=0) - room, places.max(axis=0) + room])
         sizes = np.abs(weights)
     full = 260 * min(1, 30 / len(weights))
     for sign, marker, colour, _ in _SIGNS:
         chosen = sign * weights > 0
-        ax.scatter(*places[chosen].T, s=full * (0.08 + sizes[chosen]), marker=marker, color=colour, zorder=3)
+        ax.scatter(
+            places[chosen, 0], places[chosen, 1], s=full * (0.08 + sizes[chosen]), marker=marker, color=colour, zorder=3
+        )
     if len(weights) <= _MOST_LABELLED:
         for place, c in zip(places, found.coefficients, strict=True):
             text, offset = "+" * (c > 0) + short(c), (0, 15 if c > 0 else -16)

@@ -13,7 +13,18 @@ from kalgebra.errors import DataError, ParameterError
 from kalgebra.features.derive import feature_map
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.kernels.points import as_floats
-from kalgebra.plots.style import INK, axes, colour, coordinate, legend_below, marks, plain, principal_axes, word
+from kalgebra.plots.style import (
+    INK,
+    axes,
+    colour,
+    coordinate,
+    legend_below,
+    marks,
+    plain,
+    principal_axes,
+    scatter,
+    word,
+)
 from kalgebra.symbolic.objects import PivotMatch, Pivots
 from kalgebra.symbolic.printing import to_unicode
 
@@ -33,13 +44,13 @@ def scatter_classes(ax: Axes, rows: np.ndarray, y: Any, classes: Sequence[Any] |
     """Draw each class with its own colour and shape, and return the legend's handles."""
     size = float(np.clip(4000 / max(len(rows), 1), 5, 26))
     if y is None:
-        ax.scatter(*rows.T, s=size, zorder=3, **marks(0))
+        scatter(ax, rows, marks(0), s=size, zorder=3)
         return []
     labels = np.asarray(y)
     if labels.shape != (len(rows),):
         raise DataError(f"y has the shape {labels.shape}. Give one label for each of the {len(rows)} rows.")
     return [
-        ax.scatter(*rows[labels == name].T, s=size, label=plain(name), zorder=3, **marks(index))
+        scatter(ax, rows[labels == name], marks(index), s=size, label=plain(name), zorder=3)
         for index, name in enumerate(dict.fromkeys([*(() if classes is None else classes), *np.unique(labels)]))
     ]
 
@@ -141,14 +152,16 @@ def pivots(
     size = float(np.clip(4000 / max(sum(map(len, groups)), 1), 6, 30))
     for name, group in zip(names, groups, strict=True):
         index = classes.index(name)
-        handles[name] = ax.scatter(*(group @ view).T, s=size, alpha=0.55, label=plain(name), **marks(index))
+        handles[name] = scatter(ax, group @ view, marks(index), s=size, alpha=0.55, label=plain(name))
         if len(group):
             ordered = np.unique(group, axis=0)  # As in the kernel, a tie goes to the first in lexicographic order.
             nearest = ordered[[np.square(ordered - centre).sum(axis=1).argmin() for centre in centres]] @ view
             segments = list(np.stack([centres @ view, nearest], axis=1))
             ax.add_collection(LineCollection(segments, colors=colour(index), linewidths=1.2))
-            ax.scatter(*nearest.T, s=2 * size, zorder=3, **(marks(index) | {"linewidths": 1.1}))
-    stars = ax.scatter(*(centres @ view).T, s=170, marker="*", color=INK, edgecolors="white", label="pivot", zorder=4)
+            scatter(ax, nearest, marks(index), s=2 * size, zorder=3, linewidths=1.1)
+    stars = scatter(
+        ax, centres @ view, {"marker": "*", "color": INK, "edgecolors": "white"}, s=170, label="pivot", zorder=4
+    )
     xlabel, ylabel = (coordinate(i) if flat else word("axis", "en").format(i + 1) for i in range(2))
     ax.set(xlabel=xlabel, ylabel=ylabel)
     ax.set_aspect("equal", adjustable="datalim")

@@ -68,7 +68,9 @@ def gram(
             axis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     else:
         names = [plain(label, 18) for label in labels]
-        slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if max(map(len, names)) > 3 else {}
+        slanted: dict[str, Any] = (
+            {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if max(map(len, names)) > 3 else {}
+        )
         ax.set_xticks(range(len(names)), names, size="small", **slanted)
         ax.set_yticks(range(len(names)), names, size="small")
     if colorbar:
@@ -105,7 +107,12 @@ def spectrum(
     few = len(values) <= _MOST_STEMS
     for name, (chosen, marker, edge, face) in kinds.items():
         if chosen.any():
-            look = {"marker": marker, "color": edge, "markerfacecolor": face, "markersize": 6 if few else 3}
+            look: dict[str, Any] = {
+                "marker": marker,
+                "color": edge,
+                "markerfacecolor": face,
+                "markersize": 6 if few else 3,
+            }
             ax.plot(ranks[chosen], values[chosen], linestyle="none", label=word(name, language), **look)
             if few:
                 ax.vlines(ranks[chosen], 0, values[chosen], color=edge, linewidth=1, zorder=1)
@@ -119,5 +126,5 @@ def spectrum(
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     ax.set(xlabel=word("rank", language), ylabel=word("centred eigenvalue" if centered else "eigenvalue", language))
     if len(values):
-        ax.legend(fontsize="small", loc="upper right")
+        ax.legend(fontsize="small", loc="best" if few else "upper right", framealpha=0.95)
     return ax

@@ -17,7 +17,7 @@ from kalgebra.errors import DataError, ParameterError
 from kalgebra.features.maps import whole_number
 from kalgebra.kernels.points import as_floats
 from kalgebra.plots.data import column_names, plane_points, scatter_classes
-from kalgebra.plots.style import INK, axes, colour, legend_below, plain, short
+from kalgebra.plots.style import INK, axes, colour, legend_below, plain, scatter, short
 
 _REJECTS = {"ambiguous": ("white", "////", "#777777"), "distant": ("#e6e6e6", "..", "#8a8a8a")}
 _PADDING = 0.12
@@ -88,7 +88,7 @@ def decision_regions(
     if support and (vectors := _support_vectors(last, steps, X, rows)) is not None:
         size = 3.6 * ax.collections[-1].get_sizes()[0]  # type: ignore[attr-defined]
         ring = {"facecolors": "none", "edgecolors": INK, "linewidths": 0.7, "zorder": 4}
-        extras.append(ax.scatter(*vectors.T, s=size, label="support vector", **ring))
+        extras.append(scatter(ax, vectors, ring, s=size, label="support vector"))
     xlabel, ylabel = column_names(X)
     ax.set(xlim=box[0], ylim=box[1], xlabel=xlabel, ylabel=ylabel)
     if 1 / 2 < np.ptp(box[0]) / np.ptp(box[1]) < 2:
@@ -152,11 +152,11 @@ def decision_grid(
         ax = plt.subplots(*shape, figsize=(2.7 * shape[1], 2.7 * shape[0]), layout="constrained")[1]
     if np.size(ax) != shape[0] * shape[1]:
         raise DataError(f"This grid needs {shape[0]} × {shape[1]} axes, not {np.size(ax)}.")
-    panels = np.reshape(ax, shape)
+    panels, options = np.reshape(ax, shape), {"legend": False, "resolution": 150, **options}
     for panel, values in zip(panels.flat, itertools.product(*(grid[name] for name in names[::-1])), strict=True):
         setting = dict(zip(names, values[::-1], strict=True))
         fitted = clone(model).set_params(**setting).fit(X, y)
-        decision_regions(fitted, X, y, ax=panel, **({"legend": False, "resolution": 150} | options))
+        decision_regions(fitted, X, y, ax=panel, **options)
         title = ", ".join(f"{parameter_name(name)} = {setting_text(value)}" for name, value in setting.items())
         panel.set(xlabel="", ylabel="", xticks=[], yticks=[])
         panel.set_title(plain(title), size="medium")

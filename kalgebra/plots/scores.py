@@ -54,7 +54,7 @@ def parameter_grid(
         image = ax.imshow(table, cmap="cividis", origin="lower", aspect="auto")
         ax.figure.colorbar(image, ax=ax, label=label)
         for row, column in cells if max(table.shape) <= _MOST_WRITTEN else ():
-            ink = "white" if image.norm(table[row, column]) < 0.55 else INK
+            ink = "white" if np.less(image.norm(table[row, column]), 0.55) else INK
             ax.text(column, row, short(table[row, column]), ha="center", va="center", color=ink, size="x-small")
         corner = (float(best[1]) - 0.5, float(best[0]) - 0.5)
         ax.add_patch(Rectangle(corner, 1, 1, fill=False, edgecolor="black", linewidth=2.5, clip_on=False))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.colors import LinearSegmentedColormap
 
 from kalgebra.errors import ParameterError
@@ -52,6 +53,11 @@ def colour(index: int) -> str:
 def marks(index: int) -> dict[str, Any]:
     """How the points of one class look."""
     return {"color": colour(index), "marker": MARKERS[index % len(MARKERS)], "edgecolors": INK, "linewidths": 0.4}
+
+
+def scatter(ax: Any, rows: np.ndarray, look: dict[str, Any], **more: Any) -> PathCollection:
+    """Rows of two or three coordinates."""
+    return ax.scatter(*rows.T, **(look | more))
 
 
 def next_line(ax: Axes) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from sympy.core.function import AppliedUndef
 
-from kalgebra.errors import KalgebraError, LimitError, ParameterError
+from kalgebra.errors import DomainError, KalgebraError, LimitError, ParameterError
 from kalgebra.features.derive import any_feature_map
 from kalgebra.features.explicit import ExplicitMap
 from kalgebra.features.maps import count_text
@@ -27,7 +27,7 @@ from kalgebra.validity.proof import Proof
 from kalgebra.validity.result import Result
 from kalgebra.validity.wording import Style, phrase
 
-_MAP_SECONDS = 5
+_MAP_SECONDS = 3
 _MOST_FEATURES = 28
 _SHOWN_DIMENSION = 2
 
@@ -64,10 +64,10 @@ class Dossier:
 
     @cached_property
     def demonstration(self) -> Demonstration | None:
-        """None for a domain with too many columns, or for parameters that no plain numbers suit."""
+        """None for a domain with too many columns or no room, or for parameters that no plain numbers suit."""
         try:
             return demonstrate(self.result, n=4)
-        except (LimitError, ParameterError):
+        except (DomainError, LimitError, ParameterError):
             return None
 
     @cached_property

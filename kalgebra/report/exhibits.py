@@ -17,6 +17,7 @@ import sympy as sp
 from flint import arb
 
 from kalgebra.errors import KalgebraError
+from kalgebra.numeric.balls import Value
 from kalgebra.numeric.balls_gram import BallKernel
 from kalgebra.numeric.balls_objects import comparer
 from kalgebra.numeric.reference import lambdify
@@ -144,7 +145,8 @@ class Bench:
                 continue
             usable.append(points)
             typical = np.median(matrix[~np.eye(len(matrix), dtype=bool)])
-            if not domain.is_numeric or (np.ptp(matrix) > matrix.max() / 10 and typical > matrix.max() / 200):
+            balanced = typical > max(np.median(np.diag(matrix)) / 200, matrix.max() / 10_000)
+            if not domain.is_numeric or (balanced and np.ptp(matrix) > matrix.max() / 10):
                 return points
         return usable[0] if usable else points
 
@@ -194,7 +196,7 @@ class Bench:
             return None
 
 
-def _rounded(value: object) -> float:
+def _rounded(value: Value) -> float:
     """The nearest float; 0 for a narrow ball around 0, and NaN for one too wide to say."""
     ball = arb(value)
     if not ball.is_finite() or (ball.rel_accuracy_bits() < 55 and ball.rad() > 1e-30):

@@ -22,6 +22,7 @@ from kalgebra.symbolic.printing import to_unicode
 from kalgebra.validity.witness import Witness
 
 _SAMPLE_POINTS = 24
+_MOST_COLUMNS = 50
 _MOST_ROWS = 12
 _DRAWING = threading.Lock()
 """Matplotlib shares its fonts and its parser of formulas between figures."""
@@ -59,7 +60,7 @@ def _drawings(demonstration: Demonstration, language: str) -> Iterator[tuple[str
         dim = k.domain.dim or (len(root.points[0]) if isinstance(root, Gram) else None)
         yield say("plot profile", language), partial(plots.radial_profile, k, dim=dim, language=language)
     if isinstance(root, Gram):
-        bench = Bench(demonstration.values, _SAMPLE_POINTS, 0)
+        bench = Bench(demonstration.values, _SAMPLE_POINTS if len(root.points[0]) <= _MOST_COLUMNS else 6, 0)
         larger = bench.exhibit(root.claim, bench.points(root.claim.expr, root.claim.domain))
         matrix = _along_a_path((larger or root).matrix) if len(root.points[0]) > 1 else (larger or root).matrix
         caption, centred = say("plot gram", language, count=str(len(matrix))), root.claim.kind == "cpd"

@@ -1,6 +1,6 @@
 """Sentences with formulas, as HTML with MathML.
 
-A sentence is first written in the style `MARKED`, where each formula is LaTeX between two control characters, and
+A sentence is first written in the style `MARKED`, where each formula is LaTeX between two noncharacters, and
 `html` then turns it into markup. All text is escaped in that one place, inside formulas too.
 """
 
@@ -20,7 +20,7 @@ from markupsafe import Markup, escape
 from kalgebra.symbolic.printing import latex_escape, to_latex, to_unicode
 from kalgebra.validity.wording import LATEX, Style
 
-_OPEN, _CLOSE = "\x02", "\x03"
+_OPEN, _CLOSE = "\ufdd0", "\ufdd1"
 _LONGEST_FORMULA = 4000
 _LONGEST_ABRIDGED = 400
 _WORDS = re.compile(r"\\(text|mathit|operatorname)\{((?:\\.|\{\}|[^{}\\])*)\}", re.DOTALL)
@@ -73,13 +73,20 @@ def mathml(latex: str) -> Markup:
     return Markup('<span class="formula">{}</span>').format(parts)
 
 
+def _size(run: list[Element]) -> int:
+    return sum(len(list(part.iter())) for part in run)
+
+
 def _runs(children: list[Element]) -> Iterator[list[Element]]:
     run: list[Element] = []
     for child in children:
         sign = unescape(child.text or "")
-        if sign in _BREAKS and "form" not in child.attrib and sum(len(list(part.iter())) for part in run) > 8:
+        if sign in _BREAKS and "form" not in child.attrib and _size(run) > 8:
             yield run
             run = [Element("mi")]  # An empty operand keeps the sign spaced as a binary one.
+        elif run and child.tag in ("mrow", "msup", "mi") and run[-1].tag in ("mrow", "msup") and _size(run) > 16:
+            yield run  # A long product breaks between its factors.
+            run = []
         run.append(child)
     yield run
 
@@ -98,8 +105,15 @@ def _written(element: Element, words: list[tuple[str, str]]) -> Markup:
         tag, text = ("mtext", text.replace(" ", "\xa0")) if command == "text" else ("mi", text)
     if text in _BRACKETS and "fence" not in attributes and tag != "mtext":
         tag, attributes = "mo", {"stretchy": "false"}
+    tag = "mi" if text == "∞" else tag
     if tag == "mo" and (text in _BRACKETS or text in ("‖", "|", "/")):
         attributes |= {"lspace": "0", "rspace": "0"}
+    if tag == "mi" and len(text) > 1:
+        attributes["style"] = "padding-left:.1em"
+    if not any(part.tag == "mfrac" or unescape(part.text or "") in ("∑", "∏") for part in element.iter()):
+        # Browsers pad a bracket that may stretch, even where nothing tall makes it do so.
+        for child in element.findall("mo[@fence]"):
+            child.set("stretchy", "false")
     for before, child in itertools.pairwise(element):
         _mark_if_unary(before, child)
     written = Markup().join(Markup(' {}="{}"').format(name, value) for name, value in attributes.items())

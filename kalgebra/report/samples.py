@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from kalgebra.errors import DataError, ParameterError
+from kalgebra.errors import DataError, DomainError, ParameterError
 from kalgebra.kernels.leaves import unknown_parameter
 from kalgebra.kernels.points import as_points
 from kalgebra.numeric.balls_objects import SmallGraph
@@ -20,7 +21,7 @@ from kalgebra.symbolic.objects import Matching
 from kalgebra.validity.assumptions import narrowed
 from kalgebra.validity.claims import Ranges
 from kalgebra.validity.refute.objects import examples
-from kalgebra.validity.refute.sampling import Point, Side, Space, sample, to_digits, to_grid
+from kalgebra.validity.refute.sampling import Point, Side, Space, to_digits, to_grid
 
 Points = tuple[Point, ...]
 
@@ -29,25 +30,40 @@ _PLAIN_VALUES = tuple(
     map(sp.Rational, ["1/2", "2", "3/2", "1", "3", "1/4", "1/10", "5", "10", "-1/2", "-1", "-2", "0"])
 )
 _ATTEMPTS = 2000
+_DRAWS_PER_POINT = 200
 
 
 def sample_points(domain: Domain, expr: sp.Expr, n: int, seed: int, scale: Fraction = Fraction(1)) -> Points:
     """n exact points with short coordinates, distinct if there is room. Unbounded ones are about `scale` in size."""
     dim = domain.dim or max(domain.min_dim, _USUAL_DIMENSION)
-    numeric = Domain(dim, tuple(c for c in domain.constraints if not isinstance(c.region, Objects)))
-    space, drawn = Space(numeric, dim), sample(numeric, 4 * n, seed=seed)
-    near = [[_shrunk(t, side, scale) for t, side in zip(point, space.sides, strict=True)] for point in drawn]
+    space = _space(domain, dim)
     free = all(side.low is None or side.high is None for side in space.sides)
+    # A point's length grows as the root of the dimension.
+    scale /= 10 ** int(math.log10(dim) / 2)
     rounding = to_grid(scale / (10 if n < 10 else 100)) if free else to_digits(1 if space.spheres and n < 10 else 2)
-    plain = list(dict.fromkeys(filter(None, (space.snap(point, rounding) for point in near))))
-    chosen = [list(point) for point in (plain if len(plain) >= n else drawn)[:n]]
+    generator, drawn = random.Random(seed), []
+    plain: dict[Point, None] = {}
+    for point in filter(None, (space.random_point(generator) for _ in range(_DRAWS_PER_POINT * n))):
+        drawn.append(point)
+        near = [_shrunk(t, side, scale) for t, side in zip(point, space.sides, strict=True)]
+        if (snapped := space.snap(near, rounding)) is not None:
+            plain[snapped] = None
+        if len(plain) == n or len(drawn) == 4 * n:
+            break
+    if len(drawn) < n:
+        raise DomainError(f"Cannot draw sample points from {domain}. Give your own, as points=.")
+    chosen = [list(point) for point in (plain if len(plain) == n else drawn[:n])]
     if domain.is_numeric:
         return tuple(map(tuple, sorted(chosen)))
-    generator = random.Random(seed)
     for column, objects in domain.objects.items():
-        for point in chosen:
-            point[column] = _object(objects, element_width(expr), generator)
+        for row in chosen:
+            row[column] = _object(objects, element_width(expr), generator)
     return tuple(map(tuple, chosen))
+
+
+def _space(domain: Domain, dim: int) -> Space:
+    """The domain with numbers in place of its objects."""
+    return Space(Domain(dim, tuple(c for c in domain.constraints if not isinstance(c.region, Objects))), dim)
 
 
 def _shrunk(t: Fraction, side: Side, scale: Fraction) -> Fraction:
@@ -84,8 +100,7 @@ def exact_points(X: Any, domain: Domain) -> Points:
     """A user's points, checked. Those that lie on a sphere up to rounding are moved exactly onto it."""
     rows, kinds = as_points(X, domain), domain.objects
     points = [[_exact_object(kinds[i], t) if i in kinds else fraction(t) for i, t in enumerate(row)] for row in rows]
-    numeric = Domain(rows.shape[1], tuple(c for c in domain.constraints if not isinstance(c.region, Objects)))
-    space = Space(numeric, rows.shape[1])
+    space = _space(domain, rows.shape[1])
     moved = space.spheres and domain.is_numeric
     return tuple((moved and space.snap(point)) or tuple(point) for point in points)
 

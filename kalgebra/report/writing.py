@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeAlias
 
 import sympy as sp
 
@@ -16,7 +17,7 @@ from kalgebra.validity.check import check
 from kalgebra.validity.result import Result
 from kalgebra.validity.wording import check_language
 
-Subject = Result | Kernel | str | sp.Expr
+Subject: TypeAlias = Result | Kernel | str | sp.Expr
 
 
 def write_report(

@@ -68,7 +68,7 @@ def test_users_text_stays_text_on_the_page(page):
 
 
 def test_formulas_become_mathml():
-    assert "<mfrac><mrow><mn>1</mn></mrow><mrow><mi>a_b</mi></mrow></mfrac>" in mathml(r"\frac{1}{\mathit{a\_b}}")
+    assert re.search("<mfrac>.*<mn>1</mn>.*>a_b</mi>.*</mfrac>", mathml(r"\frac{1}{\mathit{a\_b}}"))
     assert "<mo>&lt;</mo>" in mathml("a < b")
     assert mathml(" + ".join(["x^{2}"] * 20)).count("<math") > 3
 
