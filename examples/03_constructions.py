@@ -30,7 +30,8 @@ figure, axes = plt.subplots(2, 3, num="exp-and-cosh", figsize=(10, 6), layout="c
 transformed = {"K = 3 cos 2(x − y)": base, "exp K": ka.exp(base), "cosh K": ka.cosh(base)}
 for (top, bottom), (title, kernel) in zip(axes.T, transformed.items(), strict=True):
     assert ka.check(kernel).verdict == "pd"
-    ka.plots.gram(kernel, t, ax=top).set_title(title)
+    ka.plots.gram(kernel, t, ax=top).set(title=title, xlabel="y", ylabel="x")
+    top.set(xticks=[0, 40, 80], xticklabels=t[::40], yticks=[0, 40, 80], yticklabels=t[::40])
     ka.plots.spectrum(kernel, t[::4], ax=bottom)
 plt.show()
 

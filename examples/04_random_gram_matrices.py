@@ -40,7 +40,8 @@ for formula in suspects:
     assert isinstance(result.pd, ka.Refuted)
 
 # %% [markdown]
-# The first fails only on points that are close together. Far apart, its Gram matrix is nearly the identity.
+# Random points catch the first only if they are close together, in few dimensions. Far apart, they give nearly the
+# identity matrix. In many dimensions they are all about equally far apart, which hides the fault too.
 
 # %%
 kernel, spreads = ka.kernel(suspects[0]), np.geomspace(0.03, 30, 13)

@@ -30,11 +30,14 @@ assert flat.score(X, y) < 0.75
 assert implicit.score(X, y) == 1
 assert np.allclose(explicit.decision_function(phi(X)), implicit.decision_function(X), atol=1e-5)
 
-figure = plt.figure("lifted", figsize=(11, 3.9), layout="constrained")
+figure = plt.figure("lifted", figsize=(10.5, 3.6), layout="constrained")
 ka.plots.points(X, y, legend=False, ax=figure.add_subplot(131, title="two circles", aspect="equal"))
 space = figure.add_subplot(132, projection="3d", title="three of the six features")
 ka.plots.lifted(phi, X, y, features=[3, 5, 4], legend=False, ax=space).view_init(elev=20, azim=-52)
-ka.plots.decision_regions(implicit, X, y, legend=False, ax=figure.add_subplot(133, title="the plane, seen from below"))
+ka.plots.decision_regions(implicit, X, y, legend=False, ax=figure.add_subplot(133, title="the SVM's boundary"))
+for ax in figure.axes[::2]:
+    ax.set(xticks=[], yticks=[], xlabel="", ylabel="")
+figure.get_layout_engine().set(wspace=0.12)
 plt.show()
 
 # %% [markdown]

@@ -16,13 +16,14 @@ SEED = 0
 X, y = make_moons(200, noise=0.22, random_state=SEED)
 X_test, y_test = make_moons(4000, noise=0.22, random_state=SEED + 1000)
 
-figure, axes = plt.subplots(1, 3, num="gamma", figsize=(10, 2.9), layout="constrained")
+figure, axes = plt.subplots(1, 3, num="gamma", figsize=(10, 2.6), layout="constrained")
 training, test = [], []
 for ax, gamma in zip(axes, (0.01, 1, 300), strict=True):
     model = ka.SVC(ka.gaussian(gamma), C=10).fit(X, y)
     training.append(1 - model.score(X, y))
     test.append(1 - model.score(X_test, y_test))
     ka.plots.decision_regions(model, X, y, margins=False, support=False, legend=False, ax=ax)
+    ax.set(xticks=[], yticks=[], xlabel="", ylabel="")
     ax.set_title(f"γ = {gamma}: error {training[-1]:.0%} seen, {test[-1]:.0%} unseen", size="medium")
 plt.show()
 assert training[2] < 0.01 and training[0] > 0.08

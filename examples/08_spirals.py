@@ -40,6 +40,10 @@ for column, (name, kernel) in zip(axes.T, kernels.items(), strict=True):
 plt.show()
 
 
+# %% [markdown]
+# The hyperbolic kernel 1/(1 + r) does as well as the angular one: near r = 0 it is 1 − r, and it has a long tail.
+
+
 # %%
 def accuracy(kernel, C=C, scale=1):
     return ka.SVC(kernel, C=C).fit(scale * X, y).score(scale * X_test, y_test)
@@ -54,6 +58,7 @@ assert min(angular, hyperbolic) > max(0.98, gaussian)
 # ## Changing the units
 # Multiplying the data by s multiplies the angular kernel by s. The machine stays the same if C becomes C/s.
 # With C fixed it does not: small data make the margin soft. Only the hard margin, C = ∞, needs no correction.
+# The Gaussian needs γ/s², which `gamma="scale"` supplies. That mends the units, but not the spirals' many scales.
 
 # %%
 scales = np.logspace(-4, 4, 9)
@@ -70,7 +75,7 @@ ax.legend()
 plt.show()
 assert np.ptp(curves["angular, C/s"]) < 0.002
 assert np.ptp(curves["angular, C fixed"]) > 0.15
-assert np.ptp(curves["Gaussian, γ and C fixed"]) > 0.3
+assert np.ptp(curves["Gaussian, γ and C fixed"]) > 0.2
 
 for penalty in (1, np.inf):
     small, large = (

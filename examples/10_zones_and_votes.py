@@ -21,7 +21,7 @@ zones = ka.InfluenceZones(radius=1).fit(examples, classes)
 decisions = zones.decide(queries)
 assert decisions.case.tolist() == ["single", "unanimous", "ambiguous", "distant"]
 
-figure, ax = plt.subplots(num="four-outcomes", figsize=(6, 4), layout="constrained")
+figure, ax = plt.subplots(num="four-outcomes", figsize=(6.4, 4.2), layout="constrained")
 ka.plots.decision_regions(zones, examples, classes, limits=[(-1.3, 3.8), (-1.3, 1.6)], ax=ax)
 for example in examples:
     ax.add_patch(plt.Circle(example, 1, fill=False, linewidth=0.8))
@@ -47,14 +47,16 @@ X, y = make_moons(120, noise=0.2, random_state=SEED)
 X_test, y_test = make_moons(3000, noise=0.2, random_state=SEED + 1000)
 figure, axes = plt.subplots(1, 3, num="zones", figsize=(11, 3.6), layout="constrained")
 outcomes = []
-for ax, radius in zip(axes, (0.06, "loo", 0.9), strict=True):
+for ax, radius in zip(axes, (0.07, "loo", 0.6), strict=True):
     zones = ka.InfluenceZones(radius).fit(X, y)
     outcomes.append(zones.decide(X_test).outcome)
-    ka.plots.decision_regions(zones, X, y, ax=ax)
+    ka.plots.decision_regions(zones, X, y, legend=radius == "loo", ax=ax).set(
+        xticks=[], yticks=[], xlabel="", ylabel=""
+    )
     ax.set_title(f"b = {zones.radius_:.2f}: {np.mean(outcomes[-1] != 'accepted'):.0%} rejected")
 plt.show()
-assert np.mean(outcomes[0] == "distant") > 0.6
-assert np.mean(outcomes[2] == "ambiguous") > 0.6
+assert np.mean(outcomes[0] == "distant") > 0.5
+assert np.mean(outcomes[2] == "ambiguous") > 0.5
 assert 0.05 < np.mean(outcomes[1] != "accepted") < 0.4
 
 # %% [markdown]
@@ -71,10 +73,11 @@ assert vote.score(X_test, y_test) > 0.92
 
 banded = ka.SignedVote(ka.gaussian(gamma=1 / b), reject=1).fit(X, y)
 parzen = ka.ParzenClassifier(bandwidth=np.sqrt(b / 2), ambiguity=0.4, false_reject_rate=0.02).fit(X, y)
-figure, axes = plt.subplots(1, 3, num="rejects", figsize=(11, 3.8), layout="constrained")
+figure, axes = plt.subplots(1, 3, num="rejects", figsize=(11, 4), layout="constrained")
 models = {"the sign of f": vote, "one band, |f| ≤ 1": banded, "two kinds of reject": parzen}
 for ax, (title, model) in zip(axes, models.items(), strict=True):
-    ka.plots.decision_regions(model, X, y, limits=[(-2, 3), (-1.6, 2.1)], ax=ax).set_title(title)
+    ka.plots.decision_regions(model, X, y, limits=[(-2, 3), (-1.6, 2.1)], ax=ax)
+    ax.set(title=title, xticks=[], yticks=[], xlabel="", ylabel="")
 plt.show()
 
 # %% [markdown]

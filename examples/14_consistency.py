@@ -35,7 +35,7 @@ def error(model):
 
 # %% [markdown]
 # Two rules meet both conditions. A fixed h breaks the first and keeps its bias. An h that shrinks as 1/n breaks the
-# second: it becomes the nearest-neighbour rule, which keeps its variance.
+# second: it acts like the nearest-neighbour rule, which keeps its variance.
 
 # %%
 rules = {
@@ -58,9 +58,10 @@ left.legend(fontsize="small", ncols=2, loc="upper center", bbox_to_anchor=(0.5, 
 
 X, y = draw(12500)
 model = ka.ParzenClassifier(bandwidth=0.8 * len(X) ** (-1 / 6)).fit(X, y)
-ka.plots.decision_regions(model, X[:300], y[:300], resolution=100, rejects=False, legend=False, ax=right)
+view = [(-2, 3), (-2, 2)]
+ka.plots.decision_regions(model, X[:300], y[:300], limits=view, resolution=120, rejects=False, legend=False, ax=right)
 right.contour(side, side, np.log(mass[1] / mass[0]).reshape(61, 61), [0], colors="k", linestyles=":", linewidths=2.5)
-right.set(title="n = 12,500; the Bayes boundary is dotted", xlim=(-2, 3), ylim=(-2, 2))
+right.set_title("n = 12,500; the Bayes boundary is dotted")
 plt.show()
 
 for consistent in excess[:2]:

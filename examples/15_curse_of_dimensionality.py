@@ -13,16 +13,18 @@ import kalgebra as ka
 
 SEED = 0
 random = np.random.default_rng(SEED)
-figure, axes = plt.subplots(2, 2, num="curse", figsize=(9, 6.6), layout="constrained")
-projections, neighbours, boundary, rates = axes.flat
 
-for dim, style in [(2, ":"), (10, "--"), (100, "-")]:
+figure, ax = plt.subplots(num="projections", figsize=(5.6, 3.8), layout="constrained")
+for dim, style in [(2, ":"), (8, "--"), (100, "-")]:
     X = random.normal(size=(10000, dim))
     along = X[1:] @ X[0] / (X[0] @ X[0])
-    projections.hist(along, np.linspace(-2, 2, 81), histtype="step", linestyle=style, linewidth=1.5, label=f"d = {dim}")
-    assert (along.max() < 0.7) if dim == 100 else (along.max() > 0.5)
-projections.axvline(1, color="k", linewidth=1)
-projections.set(title="Projections on one point", xlabel="projection; the point itself is at 1", ylabel="points")
+    ax.hist(along, np.linspace(-2, 2, 81), histtype="step", linestyle=style, linewidth=1.5, label=f"d = {dim}")
+    print(f"d = {dim:3}: {np.sum(along > 0.7)} other points project beyond 0.7")
+    assert (along > 0.7).any() == (dim < 100)
+ax.axvline(1, color="k", linewidth=1)
+ax.set(title="Projections on one point", xlabel="projection; the point itself is at 1", ylabel="points")
+ax.legend()
+plt.show()
 
 # %% [markdown]
 # ## The nearest neighbour is far
@@ -30,13 +32,16 @@ projections.set(title="Projections on one point", xlabel="projection; the point 
 
 # %%
 sizes, gain = [10, 100, 1000, 10000], {}
+figure, ax = plt.subplots(num="nearest", figsize=(5.6, 3.8), layout="constrained")
 for dim, style in [(1, "o-"), (2, "s--"), (5, "^-."), (20, "v:"), (100, "D-")]:
     distances = cdist(random.random((100, dim)), random.random((sizes[-1], dim)))
     nearest = [distances[:, :n].min(axis=1).mean() for n in sizes]
-    neighbours.loglog(sizes, nearest, style, label=f"d = {dim}")
+    ax.loglog(sizes, nearest, style, label=f"d = {dim}")
     gain[dim], contrast = nearest[0] / nearest[-1], np.median(distances.max(axis=1) / distances.min(axis=1))
-    print(f"d = {dim:3}: 1,000 times the points is {gain[dim]:.1f} times nearer; farthest/nearest = {contrast:.1f}")
-neighbours.set(title="Distance to the nearest point", xlabel="points n", ylabel="mean distance")
+    print(f"d = {dim:3}: {gain[dim]:.1f} times nearer with 1,000 times the points; farthest/nearest = {contrast:.1f}")
+ax.set(title="Distance to the nearest point", xlabel="points n", ylabel="mean distance")
+ax.legend()
+plt.show()
 assert gain[1] > 300 and gain[20] < 2 and contrast < 2
 
 # %% [markdown]
@@ -46,9 +51,12 @@ assert gain[1] > 300 and gain[20] < 2 and contrast < 2
 # %%
 dims = np.array([1, 2, 5, 10, 20, 50, 100])
 shares = np.array([(np.abs(random.random((5000, dim)) - 0.5).max(axis=1) > 0.45).mean() for dim in dims])
-boundary.semilogx(np.geomspace(1, 100), 1 - 0.9 ** np.geomspace(1, 100), "k", linewidth=1, label="1 − 0.9ᵈ")
-boundary.plot(dims, shares, "o", label="measured")
-boundary.set(title="Points within 0.05 of a face", xlabel="dimension d", ylabel="share")
+figure, ax = plt.subplots(num="boundary", figsize=(5.6, 3.8), layout="constrained")
+ax.semilogx(np.geomspace(1, 100), 1 - 0.9 ** np.geomspace(1, 100), "k", linewidth=1, label="1 − 0.9ᵈ")
+ax.plot(dims, shares, "o", label="measured")
+ax.set(title="Points within 0.05 of a face", xlabel="dimension d", ylabel="share")
+ax.legend()
+plt.show()
 assert np.allclose(shares, 1 - 0.9**dims, atol=0.03) and shares[-1] > 0.99
 
 
@@ -67,14 +75,14 @@ def squared_error(n, dim):
 
 
 sizes = np.array([500, 2000, 8000, 32000])
+figure, ax = plt.subplots(num="stone", figsize=(5.6, 3.8), layout="constrained")
 for dim, marker in [(1, "o"), (4, "s"), (8, "^")]:
-    errors = np.array([np.mean([squared_error(n, dim) for _ in range(6)]) for n in sizes])
+    errors = np.array([np.mean([squared_error(n, dim) for _ in range(20)]) for n in sizes])
     (slope, height), stone = np.polyfit(np.log(sizes), np.log(errors), 1), -4 / (4 + dim)
     print(f"d = {dim}: the error falls as n^{slope:.2f}; Stone's rate is n^{stone:.2f}")
-    (line,) = rates.loglog(sizes, errors, marker, label=f"d = {dim}: slope {slope:.2f}, theory {stone:.2f}")
-    rates.loglog(sizes, np.exp(height) * sizes**slope, color=line.get_color(), linewidth=1)
+    (line,) = ax.loglog(sizes, errors, marker, label=f"d = {dim}: slope {slope:.2f}, theory {stone:.2f}")
+    ax.loglog(sizes, np.exp(height) * sizes**slope, color=line.get_color(), linewidth=1)
     assert abs(slope - stone) < 0.12
-rates.set(title="Stone's rate", xlabel="points n", ylabel="squared error")
-for ax in axes.flat:
-    ax.legend(fontsize="small")
+ax.set(title="Stone's rate", xlabel="points n", ylabel="squared error")
+ax.legend()
 plt.show()

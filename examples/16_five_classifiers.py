@@ -38,7 +38,7 @@ models = {
     "multilayer perceptron": (perceptron, perceptron.coefs_[0].shape[1]),
     "a line, for comparison": (line, 1),
 }
-figure, axes = plt.subplots(2, 3, num="five-classifiers", figsize=(10, 5.4), layout="constrained")
+figure, axes = plt.subplots(2, 3, num="five-classifiers", figsize=(10, 5), layout="constrained")
 errors = {}
 for ax, (name, (model, terms)) in zip(axes.flat, models.items(), strict=True):
     errors[model] = 1 - model.score(X_test, y_test)
