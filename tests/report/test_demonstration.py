@@ -96,6 +96,23 @@ def test_a_forged_step_fails_on_the_numbers(formula, forged):
     assert 'class="failed"' in demonstration.to_html()
 
 
+@pytest.mark.parametrize(
+    ("key", "formula", "domain", "expected"),
+    [
+        ("pullback", "exp(-abs(x^3-y^3))", "R", "images"),
+        ("pullback", "exp(-norm(sin(x)-sin(y))^2)", "R^3", "images"),
+        ("coordinates", "dot(x,y)", "R^2", "identity"),
+        ("conditioning", "min(x,y)-x*y", "[0,1]", "conditioning"),
+    ],
+)
+def test_rules_that_the_search_tries_last_are_demonstrated_too(key, formula, domain, expected):
+    proof, rule = proof_of(formula, domain), next(rule for rule in rules() if rule.key == key)
+    step = rule.steps(proof.claim)[0]
+    premises = tuple(proof_of(claim.expr, claim.domain, claim.kind) for claim in step.premises)
+    checks = ka.demonstrate(replace(proof, rule=rule, step=step, premises=premises)).steps[-1].checks
+    assert all(check.holds for check in checks) and expected in {check.key for check in checks}
+
+
 def test_a_new_rule_needs_no_identity_of_its_own():
     proof = proof_of("1+dot(x,y)")
     demonstration = ka.demonstrate(replace(proof, rule=replace(proof.rule, key="new")))
