@@ -46,7 +46,7 @@ def exact_point(point: Iterable[Any]) -> list[Any]:
 
 
 def is_finite(value: Value) -> bool:
-    return type(value) is fmpq or value.is_finite()
+    return not isinstance(value, arb) or value.is_finite()
 
 
 def enclose(expr: sp.Expr, first: Sequence[Any], second: Sequence[Any], bits: int = 128) -> Value:
@@ -257,7 +257,8 @@ def _power(nonnegative: Callable[[], bool], base: Value, exponent: Value) -> Val
     elif exponent > 0 and base == 0:
         return _ZERO
     elif exponent > 0 and arb(base).contains(0) and nonnegative():
-        result = arb(0).union(base.upper() ** arb(exponent)) if base.upper() > 0 else arb(0)
+        top = arb(base).upper()
+        result = arb(0).union(top ** arb(exponent)) if top > 0 else arb(0)
     else:
         return NAN
     return result if result.is_finite() else NAN

@@ -61,5 +61,5 @@ def written_out(k: Kernel, points: Sequence[Point], coefficients: Sequence[Fract
 
     try:
         return within(_SECONDS, short_form)
-    except (ValueError, TypeError):  # Python prints no integer of thousands of digits, and SymPy compares no NaN.
+    except (ValueError, TypeError, ArithmeticError, NotImplementedError):  # SymPy gives up in each of these ways.
         return None

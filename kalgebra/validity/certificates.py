@@ -53,7 +53,7 @@ def verify(certificate: str | bytes, *, budget: float = 1.0) -> bool:
         raise
     except KalgebraError as error:
         raise CertificateError(f"The certificate does not state a kernel: {error}") from None
-    except (RecursionError, OverflowError):
+    except (RecursionError, OverflowError, NotImplementedError):
         raise CertificateError("The certificate is nested too deeply, or its numbers are too large.") from None
     raise CertificateError("The certificate is not verified within the budget. Give verify a larger one.")
 

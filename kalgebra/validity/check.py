@@ -139,7 +139,7 @@ class _Check:
 
 
 def _bounded(seconds: float, task: Callable[[], T]) -> T | None:
-    """The task's result, or None if it needs too much time, too deep a stack or too large a number."""
-    with suppress(RecursionError, OverflowError, LimitError):
+    """The task's result, or None if SymPy gives up, or it needs too much time, stack or too large a number."""
+    with suppress(RecursionError, OverflowError, NotImplementedError, LimitError):
         return within(seconds, task)
     return None

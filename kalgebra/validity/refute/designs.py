@@ -62,7 +62,7 @@ def lattice_ball(name: str, dim: int, on_hole: bool, most: int) -> Design:
 
 def _basis(name: str, dim: int) -> tuple[np.ndarray, np.ndarray]:
     """A lattice's basis, one vector a row, and one of its deep holes."""
-    basis = np.eye(dim)
+    basis: np.ndarray = np.eye(dim)
     if name == "Z":
         return basis, np.full(dim, 0.5)
     if name == "D*":

@@ -83,8 +83,8 @@ def evaluate(hunt: Hunt, space: Space, first: np.ndarray, second: np.ndarray, ji
     with np.errstate(all="ignore"):
         for start in range(0, shape[0], rows):
             block = slice(start, start + rows)
-            sides = (np.moveaxis(side[block] if len(side) > 1 else side, -1, 0).copy() for side in (first, second))
-            value = _Evaluation(*sides, space.padding, generator)(hunt.kernel.expr)  # type: ignore[call-arg]
+            left, right = (np.moveaxis(p[block] if len(p) > 1 else p, -1, 0).copy() for p in (first, second))
+            value = _Evaluation(left, right, space.padding, generator)(hunt.kernel.expr)
             result[block] = value[0] if np.ndim(value) else value
     return result
 
@@ -188,7 +188,7 @@ def exact_candidates(hunt: Hunt, space: Space, cloud: np.ndarray, direction: np.
             snapped = [space.snap(point, rounding) for point in cloud.tolist()]
         else:
             rounded = [rounding(Fraction(t)) for t in values.tolist()]
-            snapped = [space.snap([rounded[i] for i in row]) for row in where.reshape(cloud.shape).tolist()]
+            snapped = [space.snap([rounded[i] for i in row]) for row in where.reshape(cloud.shape)]
         points = [point for point in snapped if point]
         if len(points) < len(cloud):
             continue
@@ -263,7 +263,7 @@ def lay(space: Space, offsets: np.ndarray) -> np.ndarray:
 def inside(space: Space, clouds: np.ndarray) -> np.ndarray:
     """Which patterns lie wholly in the domain."""
     low, high = bounds(space)
-    fits = ((clouds >= low) & (clouds <= high)).all(axis=(-2, -1))
+    fits: Any = ((clouds >= low) & (clouds <= high)).all(axis=(-2, -1))
     for columns in space.balls:
         fits &= ((clouds[..., columns] ** 2).sum(axis=-1) < 1).all(axis=-1)
     return fits

@@ -122,7 +122,7 @@ class Hunt:
         shrink = Fraction(1, 1 + math.isqrt(space.dim - 1)) if space.balls else 1
 
         def moved(values: Sequence[Fraction | None]) -> Point:
-            chosen = {i: values[i] for i in columns if values[i] is not None}
+            chosen = {i: t for i in columns if (t := values[i]) is not None}
             return tuple(chosen[i] * shrink if i in chosen else t for i, t in enumerate(space.origin))
 
         found.append(moved([side.middle or Fraction(1, 2 if side.high else 1) for side in space.sides]))

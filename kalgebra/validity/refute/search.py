@@ -166,7 +166,7 @@ class Refuter:
 
     def _certified(self, target: _Target, found: Candidate) -> Witness | None:
         hunt = target.hunt
-        if len(found.points) > limits.WITNESS_POINTS or (hunt.centred and sum(found.coefficients)):
+        if len(found.points) > limits.WITNESS_POINTS or (hunt.centred and sum(found.coefficients) != 0):
             return None
         with suppress(OutOfWork):
             value = quadratic_form(hunt.kernel, found.points, found.coefficients, self._certifying)

@@ -194,7 +194,7 @@ def _small_vectors(count: int, centred: bool) -> list[tuple[int, ...]]:
     """Vectors of small whole numbers, shortest first; and last, the highest finite difference."""
     reach = {1: 1, 2: 5, 3: 4, 4: 3, 5: 2, 6: 1}.get(count, 0)
     entries = [t for t in range(reach, -reach - 1, -1) if t]
-    vectors = [c for c in itertools.product(entries, repeat=count) if c[0] > 0 and not (centred and sum(c))]
+    vectors = [c for c in itertools.product(entries, repeat=count) if c[0] > 0 and not (centred and sum(c) != 0)]
     difference = tuple((-1) ** i * math.comb(count - 1, i) for i in range(count))
     return [*sorted(vectors, key=lambda c: sum(t * t for t in c)), *([difference] if count > 1 else [])]
 
@@ -214,7 +214,7 @@ def round_direction(
         return rounded
 
     def works(top: int) -> bool:
-        return any(rounded := scaled(top)) and not (centred and sum(rounded)) and holds(rounded)
+        return any(rounded := scaled(top)) and not (centred and sum(rounded) != 0) and holds(rounded)
 
     for top in (*range(1, 21), 25, 30, 40, 50, 70, 100, 200, 500) if small else ():
         if works(top):

@@ -14,6 +14,7 @@ from kalgebra.validity.refute.hunt import Candidate, Hunt
 from kalgebra.validity.refute.sampling import Space
 
 _THINNED_POINTS = 450
+_THINNED_ORBITS = 60
 
 
 def _spacings(hunt: Hunt, low: float, high: float, per_octave: float) -> np.ndarray:
@@ -109,7 +110,13 @@ def _smallest_part(hunt: Hunt, space: Space, design: Design, spacings: np.ndarra
     kept = np.arange(len(sizes))
     if not len(among := indefinite(kept, np.arange(len(spacings)))):
         return None
-    for orbit in reversed(range(len(sizes))):
+    step = len(kept) // 2
+    while step:  # The outer shells go first, by bisection, since a large ball has hundreds of them.
+        if step < len(kept) and len(left := indefinite(kept[:-step], among)):
+            kept, among = kept[:-step], left
+        else:
+            step //= 2
+    for orbit in reversed(kept) if len(kept) <= _THINNED_ORBITS else ():
         if len(kept) > 1 and len(left := indefinite(kept[kept != orbit], among)):
             kept, among = kept[kept != orbit], left
     direction = np.zeros(len(sizes))
