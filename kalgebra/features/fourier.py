@@ -18,13 +18,13 @@ from kalgebra.features.maps import (
     require_defined,
     require_memory,
     shortened,
-    whole_number,
 )
 from kalgebra.features.randomness import Source
 from kalgebra.features.spectrum import Measure, spectral_measure
 from kalgebra.kernels.evaluation import float_values
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.numeric.threads import run_tasks, split
+from kalgebra.options import whole_number
 from kalgebra.symbolic.printing import to_text
 from kalgebra.symbolic.separable import FAILURES
 

@@ -19,10 +19,11 @@ from kalgebra.features.bounds import domain_radius, require_points
 from kalgebra.features.closure import Walk
 from kalgebra.features.expansion import expand
 from kalgebra.features.explicit import APPROXIMATIONS, ExplicitMap, Indefinite, column_latex
-from kalgebra.features.maps import FeatureMap, Step, free_ranges, positive_number, whole_number
+from kalgebra.features.maps import FeatureMap, Step, free_ranges
 from kalgebra.features.series import Diverges, Legend, Series, tail_bounds
 from kalgebra.kernels.evaluation import float_values
 from kalgebra.kernels.kernel import Kernel
+from kalgebra.options import real_number, whole_number
 from kalgebra.symbolic.monomials import Polynomial, add
 from kalgebra.symbolic.nodes import exact, x
 from kalgebra.symbolic.precision import working_precision
@@ -105,10 +106,10 @@ class InfiniteMap(FeatureMap):
         """
         if (order is None) == (tol is None):
             raise ParameterError("Give either order or tol, as in truncate(order=4) or truncate(tol=1e-6, radius=1).")
-        reach = None if radius is None else exact(positive_number("radius", radius))
+        reach = None if radius is None else exact(real_number("radius", radius))
         if tol is None:
             return TruncatedMap(self.kernel, self.series, whole_number("order", order, 0, limits.SERIES_ORDER), reach)
-        tol, most = positive_number("tol", tol), 8
+        tol, most = real_number("tol", tol), 8
         while True:
             bounds = _bounds(self.kernel, self.series, most, _radius(self.kernel, reach), strict=True)
             if bounds[-1] <= tol:

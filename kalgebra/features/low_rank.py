@@ -20,13 +20,12 @@ from kalgebra.features.maps import (
     Step,
     as_kernel,
     generator,
-    positive_number,
     require_memory,
     require_unrefuted,
-    whole_number,
 )
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.numeric.threads import split
+from kalgebra.options import real_number, whole_number
 
 DEFAULT_RANK = 100
 _BLOCK = 64
@@ -123,14 +122,14 @@ def pivoted_cholesky(
     which each row was computed, if that is not the diagonal.
     """
     size = len(diagonal)
-    if positive_number("oversampling", oversampling) < 1:
+    if real_number("oversampling", oversampling) < 1:
         raise ParameterError(f"oversampling must be at least 1, not {oversampling}.")
     wanted = (size if tol is not None else DEFAULT_RANK) if rank is None else rank
     wanted = min(
         size, whole_number("rank", wanted, 1, limits.FEATURE_DIMENSION if rank is not None else size + DEFAULT_RANK)
     )
     most, trace = min(size, int(wanted * oversampling)), float(np.maximum(diagonal, 0).sum())
-    allowed = 0.0 if tol is None else positive_number("tol", tol) * trace
+    allowed = 0.0 if tol is None else real_number("tol", tol) * trace
     scale = np.abs(diagonal) if noise is None else noise
     residual, pivots = _cleaned(diagonal.copy(), scale), np.empty(0, dtype=np.intp)
     factor = np.empty((0, size))

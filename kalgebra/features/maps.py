@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,6 +14,7 @@ from kalgebra import limits
 from kalgebra.errors import DomainError, InvalidKernelError, LimitError, ParameterError
 from kalgebra.kernels.build import kernel as build_kernel
 from kalgebra.kernels.kernel import Kernel
+from kalgebra.options import whole_number
 from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.nodes import min_dimension, x, y
 from kalgebra.symbolic.printing import latex_escape, to_latex, to_unicode
@@ -139,20 +139,6 @@ def require_memory(rows: int, columns: int) -> None:
             f"{rows:,} rows of {columns:,} features need {8e-9 * rows * columns:,.0f} GB, and the limit is "
             f"{limits.FEATURE_MATRIX_BYTES / 1e9:.0f} GB. Take the rows in batches, or use fewer features."
         )
-
-
-def whole_number(name: str, value: Any, least: int, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-        raise ParameterError(f"{name} must be a whole number, at least {least}, not {value!r}.")
-    if int(value) > most:
-        raise LimitError(f"{name} is at most {most:,}, not {count_text(int(value))}.")
-    return int(value)
-
-
-def positive_number(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) < np.inf:
-        raise ParameterError(f"{name} must be a positive number, not {value!r}.")
-    return float(value)
 
 
 def generator(seed: Any) -> np.random.Generator:

@@ -15,10 +15,11 @@ from scipy.linalg import eigh
 
 from kalgebra import limits
 from kalgebra.errors import DomainError, FeatureMapError, InvalidKernelError, LimitError
-from kalgebra.features.maps import FeatureMap, Step, as_kernel, require_unrefuted, whole_number
+from kalgebra.features.maps import FeatureMap, Step, as_kernel, require_unrefuted
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.numeric.quadrature import Box, bounding_box, box_rule, nodes_per_axis
 from kalgebra.numeric.threads import split
+from kalgebra.options import whole_number
 from kalgebra.symbolic.domains import Constraint, Domain, Interval
 from kalgebra.symbolic.nodes import exact
 

@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from kalgebra.errors import DomainError
-from kalgebra.features.maps import positive_number
 from kalgebra.kernels.build import kernel
 from kalgebra.kernels.kernel import Kernel
+from kalgebra.options import real_number
 from kalgebra.plots.style import FAINT, axes, next_line, plain, word
 from kalgebra.symbolic.domains import Ball, Sphere
 from kalgebra.symbolic.printing import to_unicode
@@ -43,7 +43,7 @@ def radial_profile(
     if radius is None:
         reaches = (min(_reach(profile), _diameter(k)) for _, k, profile in curves)
         radius = max(reaches, default=_USUAL_RADIUS)
-    radii = np.linspace(0, positive_number("radius", radius), 601)
+    radii = np.linspace(0, real_number("radius", radius), 601)
     heights = [_values(profile, radii) for _, _, profile in curves]
     ax = axes(ax)
     ax.axhline(0, color=FAINT, linewidth=0.6)

@@ -14,8 +14,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from kalgebra.errors import DataError, ParameterError
-from kalgebra.features.maps import whole_number
 from kalgebra.kernels.points import as_floats
+from kalgebra.options import whole_number
 from kalgebra.plots.data import column_names, plane_points, scatter_classes
 from kalgebra.plots.style import INK, axes, colour, legend_below, plain, scatter, short
 

@@ -10,8 +10,8 @@ import sympy as sp
 
 from kalgebra import limits
 from kalgebra.errors import DataError, LimitError, ParameterError
-from kalgebra.features.maps import whole_number
 from kalgebra.kernels.kernel import Kernel
+from kalgebra.options import whole_number
 from kalgebra.plots.counterexamples import counterexample_of
 from kalgebra.report.checks import Check, Scene, attempted, conclusion, matrix_name, side_conditions
 from kalgebra.report.exhibits import Bench, Exhibit, Gram

@@ -15,7 +15,7 @@ from hypothesis.strategies import SearchStrategy
 from kalgebra.errors import ParameterError
 from kalgebra.kernels.build import kernel as build_kernel
 from kalgebra.kernels.kernel import Kernel
-from kalgebra.numeric.counts import checked_count
+from kalgebra.options import whole_number
 from kalgebra.symbolic.domains import Domain, parse_domain
 from kalgebra.testing.faults import Array, Examiner, Fault, GramFunction, KernelAssertionError
 from kalgebra.testing.points import Points, point_sets, spaces
@@ -75,7 +75,7 @@ def _search(
     examiner = Examiner(function, centred, tried)
     strategy = point_sets(dim, region) if points is None else points.map(_as_points).filter(len)
     settings = hypothesis.settings(
-        max_examples=checked_count("max_examples", max_examples),
+        max_examples=whole_number("max_examples", max_examples),
         database=None,
         deadline=None,
         derandomize=False,

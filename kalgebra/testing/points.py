@@ -11,7 +11,7 @@ import numpy as np
 from hypothesis import strategies as st
 from numpy.typing import NDArray
 
-from kalgebra.numeric.counts import checked_count
+from kalgebra.options import whole_number
 from kalgebra.symbolic.domains import Ball, Domain, Objects, Sphere, parse_domain
 
 Points = NDArray[Any]
@@ -132,7 +132,7 @@ def _choice(options: Sequence[T]) -> st.SearchStrategy[T]:
 
 def spaces(domain: Domain, dim: int | None) -> dict[int, Space]:
     """The domain in each dimension that is tried."""
-    fixed = domain.dim if dim is None else checked_count("dim", dim)
+    fixed = domain.dim if dim is None else whole_number("dim", dim)
     widths = [fixed] if fixed else [domain.min_dim + extra for extra in _EXTRA_DIMENSIONS]
     return {width: Space(domain, width) for width in widths}
 
@@ -145,7 +145,7 @@ def point_sets(
     Without a dimension, here or in the domain, the four that are tried are the least one and 1, 2 and 15 more.
     Examples shrink to few points, with small whole coordinates.
     """
-    sizes = [min(size, checked_count("max_points", max_points)) for size in _SIZES]
+    sizes = [min(size, whole_number("max_points", max_points)) for size in _SIZES]
     return st.builds(
         Space.draw,
         _choice(list(spaces(parse_domain(domain), dim).values())),

@@ -11,7 +11,7 @@ from kalgebra.errors import ParameterError
 from kalgebra.kernels.build import kernel
 from kalgebra.kernels.closure import cosh, exp
 from kalgebra.kernels.kernel import Kernel
-from kalgebra.numeric.counts import checked_count
+from kalgebra.options import whole_number
 
 # Each formula has one parameter, a > 0.
 _BOUNDED = (
@@ -39,8 +39,8 @@ def kernel_trees(
     """
     if valid not in ("pd", "cpd", "any"):
         raise ParameterError(f'valid is "pd", "cpd" or "any", not {valid!r}.')
-    domain = "R^d" if dim is None else f"R^{checked_count('dim', dim)}"
-    checked_count("max_leaves", max_leaves)
+    domain = "R^d" if dim is None else f"R^{whole_number('dim', dim)}"
+    whole_number("max_leaves", max_leaves)
 
     def leaves(*formulas: str) -> st.SearchStrategy[Kernel]:
         return st.builds(lambda formula, a: kernel(formula, domain, a=a), st.sampled_from(formulas), _NUMBERS)
