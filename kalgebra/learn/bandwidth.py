@@ -15,8 +15,9 @@ import numpy as np
 import sympy as sp
 
 from kalgebra.errors import DataError, InvalidKernelError, ParameterError
-from kalgebra.learn.inputs import data_errors, number
+from kalgebra.learn.inputs import data_errors
 from kalgebra.learn.windows import RADIUS, Radial, Window, squared_distance
+from kalgebra.options import whole_number
 from kalgebra.solvers.held_out import HeldOutLoss, Search, Split
 from kalgebra.solvers.samples import Sample, run_starts
 
@@ -179,7 +180,7 @@ def k_fold(problem: BandwidthProblem) -> Search:
     """Test each of `cv` folds on the others. `cv` may also be a scikit-learn splitter, or a list of splits."""
     cv, rows = problem.cv, problem.rows
     if isinstance(cv, Integral | str | float) or cv is None:
-        return problem.search(problem.folds(number("cv", cv, low=2, closed="left", integer=True)))
+        return problem.search(problem.folds(whole_number("cv", cv, least=2)))
     with data_errors():
         splits = cv.split(rows.points, rows.targets if rows.has_targets else None) if hasattr(cv, "split") else cv
         try:

@@ -16,7 +16,8 @@ from kalgebra.features.low_rank import DEFAULT_RANK, fit_low_rank
 from kalgebra.features.maps import FeatureMap, as_kernel, require_memory
 from kalgebra.features.mercer import mercer_features
 from kalgebra.learn.base import KernelEstimator
-from kalgebra.learn.inputs import data_errors, number
+from kalgebra.learn.inputs import data_errors
+from kalgebra.options import whole_number
 
 METHODS = ("auto", "exact", "series", "fourier", "mercer", "low_rank", "cpd")
 # With no n_components, "auto" takes an exact map of up to this many features.
@@ -78,7 +79,7 @@ class KernelFeatures(TransformerMixin, KernelEstimator):
             raise ParameterError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}.")
         for name in ("n_components", "max_samples"):
             if getattr(self, name) is not None:
-                number(name, getattr(self, name), integer=True)
+                whole_number(name, getattr(self, name))
         points = self._fit_points(X, claim="cpd" if self.method == "cpd" else "pd")
         with data_errors():
             seed = check_random_state(self.random_state).randint(2**31 - 1)

@@ -13,11 +13,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kalgebra.learn.bandwidth import standard_deviations
-from kalgebra.learn.inputs import class_targets, number, real_targets, vectors
+from kalgebra.learn.inputs import class_targets, real_targets, vectors
 from kalgebra.learn.progress import progress_bar
 from kalgebra.learn.seeds import random_source
 from kalgebra.learn.windows import GaussianUnits
 from kalgebra.numeric.threads import single_threaded_blas
+from kalgebra.options import real_number, whole_number
 from kalgebra.solvers.expansion import Expansion
 from kalgebra.solvers.network import Objective, select_units, train
 from kalgebra.solvers.samples import Sample
@@ -56,7 +57,7 @@ class _RBFNetwork(BaseEstimator):
 
     def _train(self, points: np.ndarray, targets: np.ndarray, classes: bool = False) -> np.ndarray:
         """Fit on data of total variance 1, so that the path of the optimiser does not depend on the units."""
-        max_iter, tol = number("max_iter", self.max_iter, integer=True), number("tol", self.tol, closed="left")
+        max_iter, tol = whole_number("max_iter", self.max_iter), real_number("tol", self.tol, closed="left")
         self._centre = points.mean(axis=0)
         self._unit = float(np.hypot.reduce(standard_deviations(Sample.unlabelled(points, np.ones(len(points)))))) or 1.0
         points = (points - self._centre) / self._unit
@@ -108,7 +109,7 @@ class _RBFNetwork(BaseEstimator):
 
     def _start(self, rows: Sample, classes: bool, random: np.random.RandomState) -> tuple[Objective, np.ndarray]:
         """The objective, and units to start from, chosen among more k-means centres than are wanted."""
-        count, alpha = number("n_centers", self.n_centers, integer=True), number("alpha", self.alpha, closed="left")
+        count, alpha = whole_number("n_centers", self.n_centers), real_number("alpha", self.alpha, closed="left")
         some = rows.thinned(max(_START_ROWS, 5 * count), random)
         centres, candidates = np.unique(some.points, axis=0), 2 * count + 30
         with single_threaded_blas():

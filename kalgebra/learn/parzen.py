@@ -13,10 +13,11 @@ from sklearn.utils.validation import check_is_fitted
 from kalgebra.errors import DataError, ParameterError
 from kalgebra.learn.bandwidth import BandwidthProblem, affordable_queries, is_replicated
 from kalgebra.learn.decisions import Decisions, lead, outcomes
-from kalgebra.learn.inputs import class_targets, number, real_targets, sample_weights, vectors
+from kalgebra.learn.inputs import class_targets, real_targets, sample_weights, vectors
 from kalgebra.learn.seeds import random_source
 from kalgebra.learn.windows import LOG_UNDERFLOW, Frame, read_window, squared_distance
 from kalgebra.numeric.threads import split
+from kalgebra.options import real_number, whole_number
 from kalgebra.solvers.held_out import Search
 from kalgebra.solvers.parzen import LogExpansion, WindowExpansion
 from kalgebra.solvers.samples import Sample, some_rows
@@ -112,8 +113,8 @@ class WindowEstimator(BaseEstimator):
 
 def _given_bandwidth(bandwidth: Any, dim: int) -> float | np.ndarray:
     if not np.iterable(bandwidth):
-        return number("bandwidth", bandwidth.item() if isinstance(bandwidth, np.ndarray) else bandwidth)
-    values = np.array([number("Each bandwidth", value) for value in bandwidth])
+        return real_number("bandwidth", bandwidth.item() if isinstance(bandwidth, np.ndarray) else bandwidth)
+    values = np.array([real_number("Each bandwidth", value) for value in bandwidth])
     if len(values) != dim:
         raise ParameterError(f"There are {len(values)} bandwidths for {dim} columns. Give one each, or one number.")
     return values
@@ -162,7 +163,7 @@ class ParzenDensity(DensityMixin, WindowEstimator):
     def sample(self, n_samples: int = 1, random_state: Any = None) -> np.ndarray:
         """Rows drawn from p: a training point, plus a step of uniform direction whose length follows the window."""
         check_is_fitted(self, "expansion_")
-        count, random = number("n_samples", n_samples, closed="left", integer=True), random_source(random_state)
+        count, random = whole_number("n_samples", n_samples, least=0), random_source(random_state)
         points, dim = self.expansion_.points, self._window.dim
         centres = points[random.choice(len(points), count, p=softmax(self.expansion_.coefficients))]
         directions = random.standard_normal((count, dim))
@@ -271,15 +272,15 @@ class ParzenClassifier(ClassifierMixin, WindowEstimator):
             return log_softmax(np.where(unreached, np.log(self.class_prior_), joint), axis=1)
 
     def _ambiguity(self) -> float:
-        return number("ambiguity", self.ambiguity, 0, 1, closed="both")
+        return real_number("ambiguity", self.ambiguity, 0, 1, closed="both")
 
     def _distance_settings(self) -> tuple[float, float]:
         if self.min_log_density is None:
             rate = 0 if self.false_reject_rate is None else self.false_reject_rate
-            return number("false_reject_rate", rate, 0, 1, closed="left"), -math.inf
+            return real_number("false_reject_rate", rate, 0, 1, closed="left"), -math.inf
         if self.false_reject_rate is not None:
             raise ParameterError("false_reject_rate and min_log_density set the same threshold. Give only one.")
-        return 0.0, number("min_log_density", self.min_log_density, -math.inf, closed="left")
+        return 0.0, real_number("min_log_density", self.min_log_density, -math.inf, closed="left")
 
     def _priors(self, totals: np.ndarray) -> np.ndarray:
         priors = self.priors
@@ -291,7 +292,7 @@ class ParzenClassifier(ClassifierMixin, WindowEstimator):
             priors = [priors[label] for label in self.classes_ if label in priors]
         if isinstance(priors, str) or not np.iterable(priors) or len(list(priors)) != len(totals):
             raise ParameterError(f'priors must be None, "uniform", or one number for each of {self.classes_.tolist()}.')
-        values = np.array([number("Each prior", prior, 0, 1, closed="both") for prior in priors])
+        values = np.array([real_number("Each prior", prior, 0, 1, closed="both") for prior in priors])
         if not math.isclose(values.sum(), 1, rel_tol=1e-6):
             raise ParameterError(f"The priors sum to {values.sum():g}. Give priors that sum to 1.")
         if values[totals == 0].any():

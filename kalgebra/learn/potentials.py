@@ -15,10 +15,11 @@ from kalgebra.errors import DataError
 from kalgebra.kernels.evaluation import float_values
 from kalgebra.learn.base import KernelEstimator
 from kalgebra.learn.decisions import Votes, lead, outcomes, winners
-from kalgebra.learn.inputs import class_targets, number, real_targets, sample_weights
+from kalgebra.learn.inputs import class_targets, real_targets, sample_weights
 from kalgebra.learn.parzen import ParzenClassifier
 from kalgebra.learn.progress import progress_bar
 from kalgebra.learn.seeds import random_source
+from kalgebra.options import real_number, whole_number
 from kalgebra.solvers.expansion import Expansion
 from kalgebra.solvers.potentials import Correction, Potentials, correct_mistakes, correct_residuals, fit_potentials
 from kalgebra.solvers.stopping import Patience, rehearsal_rows
@@ -64,7 +65,7 @@ class SignedVote(_VotingClassifier):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        number("reject", self.reject, closed="left")
+        real_number("reject", self.reject, closed="left")
         points = self._fit_points(X, sample_weight=sample_weight)
         self.classes_, codes = class_targets(y, len(points), self)
         weights = sample_weights(sample_weight, len(points))
@@ -101,7 +102,7 @@ class SignedVote(_VotingClassifier):
         """For each row its `label`, `margin` and `outcome`."""
         scores = self.decision_function(X)
         margin = np.abs(scores) if scores.ndim == 1 else lead(scores)
-        ambiguous = margin <= max(number("reject", self.reject, closed="left"), math.ulp(0))
+        ambiguous = margin <= max(real_number("reject", self.reject, closed="left"), math.ulp(0))
         return Votes(self.classes_[winners(scores)], outcomes(ambiguous), margin)
 
 
@@ -120,7 +121,7 @@ class _PotentialMethod(KernelEstimator):
         finished: Callable[[np.ndarray, float], bool],
         passes: int | None = None,
     ) -> Potentials:
-        passes = passes or number("max_iter", self.max_iter, integer=True)
+        passes = passes or whole_number("max_iter", self.max_iter)
         random = random_source(self.random_state) if self.shuffle else None
         evaluator = self.kernel_.evaluator(self.n_jobs)
         with progress_bar(type(self).__name__, self.verbose) as report:
@@ -230,8 +231,8 @@ class PotentialRegressor(MultiOutputMixin, RegressorMixin, _PotentialMethod):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any) -> Self:
-        step = number("step", self.step, 0, 2)
-        tol = None if self.tol is None else number("tol", self.tol, closed="left")
+        step = real_number("step", self.step, 0, 2)
+        tol = None if self.tol is None else real_number("tol", self.tol, closed="left")
         points = self._fit_points(X, claim="pd")
         targets = real_targets(y, len(points), self, multi_output=True)
         self._output_shape, self.intercept_ = targets.shape[1:], targets.mean(axis=0)

@@ -16,8 +16,9 @@ from kalgebra.errors import InvalidKernelError, KalgebraError, LimitError, Param
 from kalgebra.kernels.build import kernel as build_kernel
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.learn.base import KernelEstimator
-from kalgebra.learn.inputs import number, real_targets, sample_weights
+from kalgebra.learn.inputs import real_targets, sample_weights
 from kalgebra.numeric.threads import single_threaded_blas, thread_count
+from kalgebra.options import real_number, whole_number
 from kalgebra.solvers.expansion import Expansion
 from kalgebra.solvers.ridge import RidgeSystem
 from kalgebra.solvers.samples import Sample
@@ -165,8 +166,8 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
                 raise ParameterError(f'alpha must be a number, a list of candidates or "loo", not {self.alpha!r}.')
             return None
         if np.iterable(self.alpha) and (candidates := list(self.alpha)):
-            return np.array([number("Each alpha", alpha, closed="left") for alpha in candidates])
-        return number("alpha", self.alpha, closed="left")
+            return np.array([real_number("Each alpha", alpha, closed="left") for alpha in candidates])
+        return real_number("alpha", self.alpha, closed="left")
 
     def _choose_alpha(self, system: RidgeSystem, alpha: float | np.ndarray | None) -> None:
         if isinstance(alpha, float):
@@ -191,7 +192,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
             needs_intercept = result.pd.status == "refuted" or (self._is_proved("cpd") and not self._is_proved("pd"))
             return 0 if needs_intercept else None
         if degree is not None:
-            degree = number('polynomial_degree, unless "auto" or None,', degree, closed="left", integer=True)
+            degree = whole_number('polynomial_degree, unless "auto" or None,', degree, least=0)
         if not degree:
             self._require("pd" if degree is None else "cpd")
         return degree

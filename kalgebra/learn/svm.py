@@ -13,9 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 from kalgebra.errors import DataError, ParameterError
 from kalgebra.learn.base import KernelEstimator, as_kernel
 from kalgebra.learn.decisions import Votes, outcomes
-from kalgebra.learn.inputs import class_targets, number, real_targets, sample_weights
+from kalgebra.learn.inputs import class_targets, real_targets, sample_weights
 from kalgebra.learn.progress import progress_bar
 from kalgebra.numeric.threads import split
+from kalgebra.options import real_number, whole_number
 from kalgebra.solvers.dual import Settings, solve
 from kalgebra.solvers.expansion import Expansion, PairwiseExpansion
 from kalgebra.solvers.matrices import KernelMatrix
@@ -74,9 +75,9 @@ class SupportVectorMachine(KernelEstimator):
         self.__dict__.pop("expansion_", None)
         is_unlimited = self.max_iter is None or self.max_iter == -1
         settings = Settings(
-            number("tol", self.tol),
-            None if is_unlimited else number("max_iter", self.max_iter, integer=True),
-            number("cache_size", self.cache_size) * 2**20,
+            real_number("tol", self.tol),
+            None if is_unlimited else whole_number("max_iter", self.max_iter),
+            real_number("cache_size", self.cache_size) * 2**20,
         )
         points = self._fit_points(X, "cpd", sample_weight)
         self.shape_fit_ = points.shape
@@ -159,8 +160,8 @@ class SVC(ClassifierMixin, SupportVectorMachine):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit with the bound C · class weight · sample weight on each αᵢ. A row of weight 0 is as if absent."""
-        C = number("C", self.C, closed="right")
-        number("reject", self.reject, closed="left")
+        C = real_number("C", self.C, closed="right")
+        real_number("reject", self.reject, closed="left")
         if self.decision_function_shape not in ("ovr", "ovo"):
             raise ParameterError(f'decision_function_shape is "ovr" or "ovo", not {self.decision_function_shape!r}.')
         settings, points, weights = self._start(X, sample_weight)
@@ -207,7 +208,7 @@ class SVC(ClassifierMixin, SupportVectorMachine):
 
     def decide(self, X: Any) -> Votes:
         """The class of each row, and whether it beats every other class by `reject` at least."""
-        reject = number("reject", self.reject, closed="left")
+        reject = real_number("reject", self.reject, closed="left")
         scores, margins = self._contest(self._points(X), self.break_ties)
         winners = scores.argmax(axis=1)
         margin = margins[np.arange(len(winners)), winners]
@@ -253,7 +254,7 @@ class SVR(RegressorMixin, SupportVectorMachine):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        C, epsilon = number("C", self.C, closed="right"), number("epsilon", self.epsilon, closed="left")
+        C, epsilon = real_number("C", self.C, closed="right"), real_number("epsilon", self.epsilon, closed="left")
         settings, points, weights = self._start(X, sample_weight)
         targets, rows = real_targets(y, len(points), self), np.flatnonzero(weights)
         self._fit_single(points, rows, regression(targets[rows], C * weights[rows], epsilon), settings)
@@ -292,7 +293,7 @@ class OneClassSVM(OutlierMixin, SupportVectorMachine):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        nu = number("nu", self.nu, high=1, closed="right")
+        nu = real_number("nu", self.nu, high=1, closed="right")
         settings, points, weights = self._start(X, sample_weight)
         rows = np.flatnonzero(weights)
         self._fit_single(points, rows, one_class(weights[rows], nu), settings)
@@ -329,4 +330,4 @@ def _class_weights(class_weight: Any, classes: np.ndarray, totals: np.ndarray) -
     strangers = [label for label in class_weight if label not in labels]
     if strangers and any(label not in class_weight for label in labels):
         raise ParameterError(f"class_weight names {strangers}, but the classes are {labels}.")
-    return np.array([number(f"class_weight[{c!r}]", class_weight.get(c, 1), closed="left") for c in labels])
+    return np.array([real_number(f"class_weight[{c!r}]", class_weight.get(c, 1), closed="left") for c in labels])

@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 from kalgebra.errors import ParameterError
 from kalgebra.learn.bandwidth import affordable_queries, is_replicated
 from kalgebra.learn.decisions import Outcomes, outcomes
-from kalgebra.learn.inputs import class_targets, number, vectors
+from kalgebra.learn.inputs import class_targets, vectors
 from kalgebra.learn.windows import Frame, squared_distance
+from kalgebra.options import real_number
 from kalgebra.solvers.nearest import ClassDistances
 from kalgebra.solvers.samples import Sample
 
@@ -58,7 +59,7 @@ class InfluenceZones(ClassifierMixin, BaseEstimator):
         if isinstance(self.radius, str):
             self.radius_ = self._best_radius(sample.merged()[0]) * float(self._frame.unit)
         else:
-            self.radius_ = number("radius", self.radius)
+            self.radius_ = real_number("radius", self.radius)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
