@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Integral, Real
-from typing import Any, Literal
+from numbers import Real
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from kalgebra import limits
-from kalgebra.errors import DataError, KalgebraError, LimitError, ParameterError
+from kalgebra.errors import DataError, KalgebraError, LimitError
 
 
 @contextmanager
@@ -113,23 +113,6 @@ def sample_weights(sample_weight: Any, n: int) -> np.ndarray:
     if not weights.any():
         raise DataError("Every sample weight is zero. Give at least one row a positive weight.")
     return weights
-
-
-def number(
-    name: str,
-    value: Any,
-    low: float = 0,
-    high: float = math.inf,
-    closed: Literal["neither", "left", "right", "both"] = "neither",
-    integer: bool = False,
-) -> Any:
-    """The setting `value`, if it is a number between `low` and `high`; `closed` names the ends that are allowed."""
-    with_low, with_high = closed in ("left", "both"), closed in ("right", "both")
-    is_number = isinstance(value, Integral if integer else Real) and not isinstance(value, bool)
-    if is_number and (low < value < high or (with_low and value == low) or (with_high and value == high)):
-        return int(value) if integer else float(value)
-    interval = f"{'[' if with_low else '('}{low}, {high}{']' if with_high else ')'}"
-    raise ParameterError(f"{name} must be {'an integer' if integer else 'a number'} in {interval}, not {value!r}.")
 
 
 def _require_targets(y: Any, estimator: BaseEstimator) -> None:
