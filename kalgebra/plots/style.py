@@ -16,7 +16,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from kalgebra.errors import ParameterError
 from kalgebra.symbolic.domains import Domain
 from kalgebra.validity.refute import objects
-from kalgebra.validity.wording import LANGUAGES, check_language
+from kalgebra.validity.wording import translated
 
 # Okabe and Ito's palette. The cycles have coprime lengths, so no pair of a colour and a shape comes back soon.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999999")
@@ -42,8 +42,7 @@ _WORDS = {
 
 
 def word(key: str, language: str) -> str:
-    check_language(language)
-    return _WORDS[key][LANGUAGES.index(language)]
+    return translated(_WORDS, key, language)
 
 
 def colour(index: int) -> str:

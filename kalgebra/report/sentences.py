@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kalgebra.validity.wording import LANGUAGES, UNICODE, Style, check_language
+from kalgebra.validity.wording import UNICODE, Style, translated
 
 _GAP = (" (largest gap {error})", " (écart maximal {error})")
 _LEAST = (" (least eigenvalue {least})", " (plus petite valeur propre {least})")
@@ -165,5 +165,4 @@ SENTENCES = {
 
 def say(key: str, language: str, style: Style = UNICODE, /, **written: str) -> str:
     """A sentence in a style, with fields that are already written in it."""
-    check_language(language)
-    return style.fill(SENTENCES[key][LANGUAGES.index(language)], **written)
+    return style.fill(translated(SENTENCES, key, language), **written)

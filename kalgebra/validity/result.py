@@ -19,7 +19,7 @@ from kalgebra.symbolic.printing import to_text
 from kalgebra.validity.outcomes import VERDICTS, Outcome, Proved, Refuted, Unknown
 from kalgebra.validity.proof import Proof, Stuck
 from kalgebra.validity.witness import Counterexample
-from kalgebra.validity.wording import LANGUAGES, LATEX, MARKDOWN, UNICODE, Style, check_language, phrase
+from kalgebra.validity.wording import LATEX, MARKDOWN, UNICODE, Style, phrase, translated
 
 if TYPE_CHECKING:
     from kalgebra.validity.regions import Region
@@ -63,8 +63,7 @@ class _Writer:
     language: str
 
     def say(self, key: str, **written: str) -> str:
-        check_language(self.language)
-        return self.style.fill(_SENTENCES[key][LANGUAGES.index(self.language)], **written)
+        return self.style.fill(translated(_SENTENCES, key, self.language), **written)
 
     def domain(self, domain: Domain) -> str:
         return str(domain) if self.style is UNICODE else f"${domain_latex(domain)}$"

@@ -21,7 +21,7 @@ from kalgebra.validity.by_hand import written_out
 from kalgebra.validity.refute import objects
 from kalgebra.validity.refute.certify import ball_kernel
 from kalgebra.validity.refute.sampling import Point
-from kalgebra.validity.wording import LANGUAGES, LATEX, MARKDOWN, UNICODE, Style, check_language
+from kalgebra.validity.wording import LATEX, MARKDOWN, UNICODE, Style, translated
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -41,8 +41,7 @@ _WORDS = {
 
 
 def _word(key: str, language: str) -> str:
-    check_language(language)
-    return _WORDS[key][LANGUAGES.index(language)]
+    return translated(_WORDS, key, language)
 
 
 def as_float(ball: arb) -> sp.Float:

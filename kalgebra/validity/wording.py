@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import sympy
@@ -78,9 +78,13 @@ def check_language(language: str) -> None:
         raise KalgebraError(f"Proofs cannot be printed in {language!r}. Use 'en' or 'fr'.")
 
 
-def phrase(key: str, language: str) -> str:
+def translated(table: Mapping[str, Sequence[str]], key: str, language: str) -> str:
+    """An entry of a table that lists each text in the order of `LANGUAGES`."""
     check_language(language)
-    return _PHRASES[key][LANGUAGES.index(language)]
+    return table[key][LANGUAGES.index(language)]
+
+
+phrase = partial(translated, _PHRASES)
 
 
 def _latex_sign(character: str) -> str | None:
