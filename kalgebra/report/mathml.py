@@ -44,10 +44,6 @@ MARKED = Style(
 )
 
 
-def marked(latex: str) -> str:
-    return _OPEN + latex + _CLOSE
-
-
 def html(sentence: str) -> Markup:
     pieces = re.split(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}", sentence)
     return Markup().join(mathml(piece) if index % 2 else piece for index, piece in enumerate(pieces))

@@ -17,9 +17,8 @@ from kalgebra.report.demonstration import Demonstration
 from kalgebra.report.dossier import Dossier
 from kalgebra.report.exhibits import Gram
 from kalgebra.report.figures import pictures
-from kalgebra.report.mathml import MARKED, html, marked, mathml
+from kalgebra.report.mathml import MARKED, html, mathml
 from kalgebra.report.sentences import say
-from kalgebra.symbolic.domain_printing import domain_latex
 from kalgebra.validity.result import Result
 from kalgebra.validity.wording import check_language
 
@@ -61,9 +60,7 @@ def _render(template: str, language: str, **context: Any) -> str:
         return html(say(key, language, MARKED, **written))
 
     def headline(result: Result) -> Markup:
-        # A result puts its domain between dollar signs in every style that has formulas.
-        domain = domain_latex(result.kernel.domain)
-        return html(result.headline(language, MARKED).replace(f"${domain}$", marked(domain)))
+        return html(result.headline(language, MARKED))
 
     shared = {"language": language, "say": words, "headline": headline}
     reason = partial(tables.reason, style=MARKED, language=language)

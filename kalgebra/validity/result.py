@@ -12,8 +12,6 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from kalgebra.kernels.kernel import Kernel
-from kalgebra.symbolic.domain_printing import domain_latex
-from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.nodes import parameter
 from kalgebra.symbolic.printing import to_text
 from kalgebra.validity.outcomes import VERDICTS, Outcome, Proved, Refuted, Unknown
@@ -65,9 +63,6 @@ class _Writer:
     def say(self, key: str, **written: str) -> str:
         return self.style.fill(translated(_SENTENCES, key, self.language), **written)
 
-    def domain(self, domain: Domain) -> str:
-        return str(domain) if self.style is UNICODE else f"${domain_latex(domain)}$"
-
     def relations(self, key: str, relations: list[Any]) -> str:
         return self.say(key, relations=", ".join(map(self.style.value, relations))) if relations else ""
 
@@ -79,7 +74,7 @@ class _Writer:
     def region(self, region: Region) -> str:
         claim = self.say(region.claim)
         if not region.dimensions:
-            return self.say("on", claim=claim, domain=self.domain(region.domain))
+            return self.say("on", claim=claim, domain=self.style.value(region.domain))
         first, last = region.dimensions[0], region.dimensions[-1]
         listed = f"{first}, …, {last}" if last - first > 3 else ", ".join(map(str, region.dimensions))
         return self.say("in", claim=claim, dimensions=self.style.prose(f"d = {listed}"))
@@ -129,9 +124,7 @@ class Result:
         values = self.pd.witness.values if isinstance(self.pd, Refuted) else {}
         return write.say(
             f"{self.pd.status} {self.cpd.status}",
-            kernel=write.say(
-                "subject", formula=style.value(self.kernel.bound), domain=write.domain(self.kernel.domain)
-            ),
+            kernel=write.say("subject", formula=style.value(self.kernel.bound), domain=style.value(self.kernel.domain)),
             when=write.relations("when", list(proof.conditions) if proof else []),
             at=write.relations("at", [sp.Eq(parameter(n), sp.Rational(t), evaluate=False) for n, t in values.items()]),
         )
