@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, NoReturn
 
+from kalgebra.validity.wording import markdown_text
+
 if TYPE_CHECKING:
     from .proof import Proof
     from .witness import Counterexample
@@ -30,6 +32,9 @@ class Proved(_ThreeValued):
     def __str__(self) -> str:
         return str(self.proof)
 
+    def _repr_markdown_(self) -> str:
+        return self.proof.to_markdown()
+
 
 @dataclass(frozen=True)
 class Refuted(_ThreeValued):
@@ -41,6 +46,9 @@ class Refuted(_ThreeValued):
     def __str__(self) -> str:
         return str(self.witness)
 
+    def _repr_markdown_(self) -> str:
+        return self.witness.to_markdown()
+
 
 @dataclass(frozen=True)
 class Unknown(_ThreeValued):
@@ -51,6 +59,9 @@ class Unknown(_ThreeValued):
 
     def __str__(self) -> str:
         return self.reason
+
+    def _repr_markdown_(self) -> str:
+        return markdown_text(self.reason).replace("\n", "  \n")
 
 
 Outcome = Proved | Refuted | Unknown
