@@ -13,6 +13,10 @@ class DomainError(KalgebraError):
     """A domain cannot be read, does not fit the formula, or does not hold a point."""
 
 
+class KernelOverflowError(DomainError):
+    """A kernel's value is defined, but too large for a float."""
+
+
 class DataError(KalgebraError):
     """Data has the wrong shape or type, or holds NaN or infinity."""
 

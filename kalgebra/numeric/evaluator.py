@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from kalgebra.errors import DataError, DomainError
+from kalgebra.errors import DataError, KernelOverflowError
 from kalgebra.numeric.layout import ROWS
 from kalgebra.numeric.patterns import is_symmetric
 from kalgebra.numeric.points import Points
@@ -102,7 +102,7 @@ class Evaluator:
             with np.errstate(all="ignore"):
                 sums[rows] = sum(job.block(rows, part) @ weights[part] for part in job.column_blocks(0, len(weights)))
             if not np.isfinite(sums[rows]).all():
-                raise DomainError("A weighted sum of kernel values overflows. Rescale the data or the weights.")
+                raise KernelOverflowError("A weighted sum of kernel values overflows. Rescale the data or the weights.")
 
         job.run(by_interpreter, by_numpy)
         return sums[:, 0] if W.ndim == 1 else sums

@@ -13,7 +13,7 @@ import numpy as np
 import sympy as sp
 
 from kalgebra import limits
-from kalgebra.errors import DomainError, LimitError, ParameterError
+from kalgebra.errors import DomainError, KernelOverflowError, LimitError, ParameterError
 from kalgebra.numeric.contractions import CONTRACTIONS
 from kalgebra.numeric.lowering import lower
 from kalgebra.numeric.steps import BOTH, LEFT, SNAP_TOLERANCE, Lowered, Step, needed
@@ -210,7 +210,9 @@ class Reference:
         except FloatingPointError:
             overflows = True
         if overflows:
-            return DomainError(f"{formula} overflows at {pair}: it is beyond 1.8e308. Rescale the data or the formula.")
+            return KernelOverflowError(
+                f"{formula} overflows at {pair}: it is beyond 1.8e308. Rescale the data or the formula."
+            )
         return DomainError(
             f"{formula} is undefined at {pair}: it is not a finite real number there. "
             "Leave out such points, or change the formula."

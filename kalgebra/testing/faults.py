@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from kalgebra.errors import DataError, DomainError
+from kalgebra.errors import DataError, KernelOverflowError
 from kalgebra.testing.points import Points, Space
 from kalgebra.validity.gram import lowest_direction
 
@@ -131,10 +131,8 @@ class Examiner:
         try:
             with watch:
                 result = self._function(points.copy(), points.copy())
-        except (OverflowError, DomainError) as error:
-            if isinstance(error, OverflowError) or "overflows" in str(error):
-                return None
-            raise
+        except (OverflowError, KernelOverflowError):
+            return None
         matrix = np.asarray(result.toarray() if hasattr(result, "toarray") else result)
         if matrix.shape != (len(points),) * 2 or matrix.dtype.kind not in "biuf":
             raise DataError(
