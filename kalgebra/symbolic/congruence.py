@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
-import flint
 import sympy
 from sympy import S
 from sympy.core.evalf import PrecisionExhausted
 
+from kalgebra.symbolic.bounds.constants import to_fmpq, to_rational
 from kalgebra.symbolic.monomials import SYMBOLIC_COST, Budget
 
 # Row i maps j to M[i, j]; zeros are left out.
@@ -107,9 +107,9 @@ def _block_squares(matrix: SparseMatrix, block: list[int], budget: Budget, last:
         return [Square(*term) for term in _eliminate(rows, partial(paid_tidy, budget=budget), budget, SYMBOLIC_COST)]
     # A rational matrix times one constant: FLINT's numbers are many times faster.
     (factor,) = factors
-    rows = {i: {j: _fmpq(value.as_coeff_Mul()[0]) for j, value in matrix[i].items()} for i in order}
+    rows = {i: {j: to_fmpq(value.as_coeff_Mul()[0]) for j, value in matrix[i].items()} for i in order}
     return [
-        Square(_rational(pivot) * factor, {index: _rational(value) for index, value in column.items()})
+        Square(to_rational(pivot) * factor, {index: to_rational(value) for index, value in column.items()})
         for pivot, column in _eliminate(rows, lambda value: value, budget, 0.3)
     ]
 
@@ -159,14 +159,6 @@ def _clear(rows: dict[int, dict[int, Any]], index: int) -> None:
     for other in list(rows[index]):
         rows[other].pop(index, None)
     rows[index].clear()
-
-
-def _fmpq(value: sympy.Rational) -> flint.fmpq:
-    return flint.fmpq(value.p, value.q)
-
-
-def _rational(value: flint.fmpq) -> sympy.Rational:
-    return sympy.Rational(int(value.p), int(value.q))
 
 
 def _is_sine_power(node: sympy.Basic) -> bool:
