@@ -152,3 +152,11 @@ def check_against_a_grid(seed):
 @pytest.mark.parametrize("seed", range(60))
 def test_random_formulas_stay_within_their_ranges(seed):
     check_against_a_grid(seed)
+
+
+@pytest.mark.parametrize(
+    ("formula", "domain", "inside"),
+    [("Gamma(x) - x", "[1,10^9]", 0), ("2^x - x", "[0,10^12]", 1), ("(x + y)^0.999999999 - x", "[0,6]", 0)],
+)
+def test_ends_too_large_to_write_out_are_rounded(formula, domain, inside):
+    assert Span.of(inside) <= range_of(read(formula), parse_domain(domain))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from kalgebra.symbolic.bounds.constants import constant_sign, is_infinite, is_real_number
-from kalgebra.symbolic.bounds.spans import ONE, ZERO, Undecided, is_costly_power
+from kalgebra.symbolic.bounds.spans import ONE, ZERO, Undecided, is_costly, is_costly_power
 from kalgebra.symbolic.functions import function_of
 
 _LARGE = sp.Symbol("_large", positive=True)
@@ -29,7 +29,7 @@ def substitute(expr: sp.Expr, values: Mapping[sp.Expr, sp.Expr]) -> sp.Expr:
     args = tuple(substitute(arg, values) for arg in expr.args)
     if args == expr.args:
         return expr
-    if expr.is_Pow and is_costly_power(args[0].as_coeff_Mul()[0] if args[0].free_symbols else args[0], args[1]):
+    if is_costly(expr.func, args):
         raise Undecided
     try:
         return extreme(expr.func, args) if isinstance(expr, sp.Min | sp.Max) else expr.func(*args)
@@ -113,11 +113,12 @@ def _leading_of_function(expr: sp.Expr) -> Leading:
     if node is sp.Abs:
         return inner._replace(coefficient=inner.coefficient * _sign(inner.coefficient))
     if not is_infinite(position):
-        if node(position) == 0 and position == 0:
+        value = substitute(node(_LARGE), {_LARGE: position})
+        if value == 0 and position == 0:
             return _nonzero(node(_LARGE).diff(_LARGE).xreplace({_LARGE: ZERO}) * inner.coefficient, *inner[1:])
-        if not is_real_number(node(position)):
+        if not is_real_number(value):
             raise Undecided
-        return _nonzero(node(position))
+        return _nonzero(value)
     if node is sp.exp:
         return Leading(ONE, expr.args[0])
     if node in (sp.sinh, sp.cosh):

@@ -9,7 +9,7 @@ from functools import lru_cache, reduce
 import sympy as sp
 
 from kalgebra.symbolic.bounds.constants import BITS, ball_ends, compare, is_infinite, is_real_number, rational_ends
-from kalgebra.symbolic.bounds.spans import HALF_LINE, LINE, ONE, POSITIVE_LINE, Box, Span, hull, least, total
+from kalgebra.symbolic.bounds.spans import HALF_LINE, LINE, ONE, POSITIVE_LINE, Box, Span, hull, is_costly, least, total
 from kalgebra.symbolic.functions import FUNCTIONS, Function, function_of
 from kalgebra.symbolic.precision import working_precision
 
@@ -99,7 +99,10 @@ def _monotone(function: Function, settings: Sequence[sp.Expr], argument: Span, d
     if argument.is_empty:
         return widest
     ends = []
-    for (end, is_open), fallback in zip(argument.ends[::direction], widest.ends, strict=True):
+    for (end, is_open), fallback, outward in zip(argument.ends[::direction], widest.ends, (0, 1), strict=True):
+        if not is_infinite(end) and is_costly(function.node, (*settings, end)):
+            ends.append((rational_ends(function.node(*settings, end, evaluate=False))[outward], False))
+            continue
         value = None if is_infinite(end) else function.node(*settings, end)
         # The table's continuous monotone functions are strictly so, which keeps an open end open.
         ends.append(

@@ -77,8 +77,7 @@ class Scalars:
         """A column for each different interval among these, with how many share it."""
         if not any(constraint.columns for constraint in self.domain.constraints) or not (columns or self.domain.dim):
             return Counter({None: len(columns or ()) or self.domain.dim or 0})
-        first: dict[object, int] = {}
-        return Counter(first.setdefault(self.domain.interval(i), i) for i in columns or range(self.domain.min_dim))
+        return _alike(self.domain, columns)
 
     def _count(self, columns: Columns) -> Span:
         count = len(columns) if columns else self.domain.dim
@@ -101,15 +100,14 @@ class Scalars:
 
     def _squared_norm(self, columns: Columns) -> Span:
         span = self._summed(x**2, columns)
-        every = tuple(range(self.domain.dim)) if self.domain.dim and self.domain.constraints else None
-        summed = columns or every
-        if summed and len(set(summed)) < len(summed):
+        if columns and len(set(columns)) < len(columns):
             return span
+        summed = None if columns is None or len(columns) == self.domain.dim else set(columns)
         for constraint in self.domain.constraints:
             if isinstance(constraint.region, Ball | Sphere):
-                own = constraint.columns or every
-                inside = own is None or (summed is not None and set(summed) <= set(own))
-                covers = summed is None or (own is not None and set(own) <= set(summed))
+                own = constraint.columns
+                inside = own is None or (summed is not None and summed <= set(own))
+                covers = summed is None or (own is not None and set(own) <= summed)
                 if inside:
                     span &= Span(0, 1, right_open=isinstance(constraint.region, Ball))
                 if covers and isinstance(constraint.region, Sphere):
@@ -196,6 +194,13 @@ class Scalars:
                 yield from (part**factor.exp for part in factor.base.args)
             else:
                 yield factor
+
+
+@lru_cache(maxsize=1 << 8)
+def _alike(domain: Domain, columns: Columns) -> Counter[int | None]:
+    owned = [frozenset(constraint.columns) for constraint in domain.constraints if constraint.columns]
+    first: dict[tuple[bool, ...], int] = {}
+    return Counter(first.setdefault(tuple(i in own for own in owned), i) for i in columns or range(domain.min_dim))
 
 
 @lru_cache(maxsize=1 << 10)

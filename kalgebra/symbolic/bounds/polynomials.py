@@ -7,6 +7,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
@@ -188,7 +189,8 @@ def has_no_root(irreducible: fmpq_poly, span: Span) -> tuple[bool, bool]:
     """Whether a polynomial provably has no root inside a span, and whether it has none at a closed end either."""
     nowhere = True
     with working_precision(BITS):
-        roots = [root.real for root, _ in irreducible.numer().complex_roots() if root.imag == 0]
+        isolated: Any = irreducible.numer().complex_roots()  # python-flint's stubs leave the multiplicities out.
+        roots = [root.real for root, _ in isolated if root.imag == 0]
         for (end, is_open), outward in zip(span.ends, (-1, 1), strict=True):
             if is_infinite(end):
                 continue
@@ -242,6 +244,6 @@ def has_nonnegative_coefficients(polynomial: fmpq_mpoly, spans: Sequence[Span], 
 def _basis(start: sp.Expr, stop: sp.Expr, degree: int) -> Iterator[list[fmpq]]:
     """The coefficients in u ≥ 0 of each power of t, where t runs from `start` to `stop` as u grows."""
     unbounded = is_infinite(stop)
-    line = fmpq_poly([to_fmpq(start), constant_sign(stop) if unbounded else to_fmpq(stop)])
+    line = fmpq_poly([to_fmpq(start), (1 if stop is sp.S.Infinity else -1) if unbounded else to_fmpq(stop)])
     for k in range(degree + 1):
         yield (line**k if unbounded else line**k * fmpq_poly([1, 1]) ** (degree - k)).coeffs()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import sympy as sp
@@ -215,6 +215,16 @@ def is_costly_power(base: sp.Expr, exponent: sp.Expr) -> bool:
         return False
     bits = max((abs(number.p) * number.q).bit_length() for number in base.atoms(sp.Rational) | {ONE})
     return exponent.q > 100 or abs(exponent.p) * bits > 20_000 or (exponent.q > 1 and bits > 200)
+
+
+def is_costly(function: type[sp.Basic], args: Sequence[sp.Expr]) -> bool:
+    """The same for any application: exp(c·log(a)) is a power, and Γ(n) a factorial."""
+    if function is sp.Pow:
+        return is_costly_power(args[0].as_coeff_Mul()[0] if args[0].free_symbols else args[0], args[1])
+    if function is sp.exp:
+        pairs = (term.as_coeff_Mul() for term in sp.Add.make_args(args[0]))
+        return any(isinstance(part, sp.log) and is_costly(sp.Pow, (part.args[0], c)) for c, part in pairs)
+    return function is sp.gamma and bool(args[0].is_Rational) and abs(args[0].p) > 2000 * args[0].q
 
 
 class Undecided(Exception):

@@ -254,7 +254,7 @@ def compact_spectrum(goal: Claim) -> Steps:
     form, least = fixed_dimension(goal, 9) or (None, 0)
     for pieces, notes in continuations(form, goal) if form else ():
         *inner, (_, _, level) = pieces
-        if not inner or level.has(r) or not is_joined(pieces, goal):
+        if not inner or level.has(r, sp.Function, sp.E) or not is_joined(pieces, goal):
             continue
         inner = [piece._replace(expr=piece.expr - level) for piece in inner]
         # A self-convolution shows as a square only in its own dimension, which may be higher than the goal's.

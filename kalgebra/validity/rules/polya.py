@@ -195,6 +195,7 @@ def euclid_hat(goal: Claim) -> Steps:
     """
     form, n = fixed_dimension(goal, _HIGHEST_HAT) or (None, 0)
     for pieces, notes in continuations(form, goal) if form else ():
-        if (k := _hat_descents(pieces, n, 3, goal)) is not None:
+        # Several descents pay for compact supports. Elsewhere they only swell the formulas.
+        if (k := _hat_descents(pieces, n, 3 if len(pieces) > 1 else 1, goal)) is not None:
             yield Step(notes=[*notes, Note("k = {k}", k=k), dimension_note(n)])
             return

@@ -222,3 +222,43 @@ def radial_part(goal: Claim) -> Steps:
         for chosen in dict.fromkeys([Add(*group, *constants), Add(*(kinked or group), *constants)]):
             if chosen.is_Add and chosen != goal.expr:
                 yield Step([goal.same(chosen), goal.same(goal.expr - chosen)])
+
+
+def _degree(expr: Expr) -> Expr | None:
+    """p with K(cx, cy) = cᵖ·K(x, y) for every c > 0, if the formula shows it."""
+    if expr in (x, y) or is_constant(expr):
+        return S.Zero if is_constant(expr) else S.One
+    degrees = [_degree(arg) for arg in expr.args]
+    if None in degrees or isinstance(expr, Scalar):
+        return None
+    if expr.is_Mul:
+        return Add(*degrees)
+    if expr.is_Pow and is_constant(expr.exp):
+        return degrees[0] * expr.exp
+    scales = expr.is_Add or isinstance(expr, sp.Abs | sp.Min | sp.Max)
+    return degrees[0] if len(set(degrees)) == 1 and (scales or degrees[0] == 0) else None
+
+
+@rule(
+    "homogeneous",
+    "pd",
+    order=87,
+    group=GROUP,
+    name="Homogeneous kernel",
+    french=(
+        "Noyau homogène",
+        "Sur (0, ∞), un noyau homogène de degré p vaut (xy)^(p/2)·φ(log x − log y). Il est DP si φ(x − y) l'est sur R.",
+    ),
+)
+def homogeneous(goal: Claim) -> Steps:
+    """On (0, ∞), a kernel that is homogeneous of degree p equals (xy)^(p/2)·φ(log x − log y). It is PD if φ(x − y) is
+    PD on R.
+    """
+    degree = _degree(goal.expr) if goal.domain.dim == 1 and goal.holds(x, ">") else None
+    with suppress(Undecided):
+        if degree is not None and not is_constant(goal.expr):
+            signature = substitute(goal.expr, {x: sp.exp((x - y) / 2), y: sp.exp((y - x) / 2)})
+            yield Step(
+                [goal.pd(sp.powsimp(signature, deep=True, combine="exp"), Domain(1))],
+                notes=[Note("p = {degree}", degree=degree)],
+            )

@@ -22,6 +22,7 @@ r = Variable("r", nonnegative=True)
 
 _SQUARE = Variable("δ", real=True)
 _LARGEST = 600
+_WIDEST = 4096
 _MOST_DIFFERENCES = 12
 
 
@@ -189,7 +190,8 @@ def without_scales(found: Radial, goal: Claim) -> Radial:
 
 def euclidean_form(goal: Claim) -> Radial | None:
     found = radial_form(goal)
-    return found if found and found.euclidean else None
+    # Gamma functions and powers of the dimension are written out exactly, so it must be moderate.
+    return found if found and found.euclidean and (found.dimension > _WIDEST) is not sp.true else None
 
 
 def fixed_dimension(goal: Claim, most: int) -> tuple[Radial, int] | None:

@@ -66,11 +66,12 @@ class CosineSeries:
 
 
 def cosine_series(pieces: Pieces, length: Expr) -> CosineSeries | None:
-    """The series on [0, L] of a profile whose last piece is a constant that starts no later than L."""
+    """The series on [0, L] of a profile that is smooth there, and is held level from L on."""
     *inner, last = pieces
     if compare(last.low, length) == -1:
         inner.append(last._replace(high=length))
-    integral = finite_integral(inner)
+    # A break inside the interval adds terms that oscillate with k, whose signs are out of reach.
+    integral = finite_integral(inner) if len(inner) == 1 else None
     if integral is None:
         return None
     needs = requirements(sp.Tuple(*(part for pair in integral.values() for part in pair)))

@@ -22,6 +22,7 @@ from kalgebra.validity.spectral.distances import r
 from kalgebra.validity.spectral.piecewise import Piece, Pieces
 from kalgebra.validity.spectral.waves import Wave, Waves, is_even, multiplied_out, read_waves, real_and_imaginary
 
+_MOST_WORK = 300
 _z = sp.Symbol("#z", positive=True)
 _ascending = cmp_to_key(lambda a, b: compare(a, b) or 0)
 
@@ -42,6 +43,8 @@ def decaying_density(waves: Waves, n: Expr) -> Expr | None:
     damped = {wave: weight for wave, weight in waves.items() if wave.width == 0}
     if not is_even(gaussian) or any(wave.power < 0 for wave in waves) or (gaussian and damped and not n.is_Integer):
         return None
+    if sum((wave.power + n // 2 + 1) ** 2 for wave in waves if wave.frequency != 0) > _MOST_WORK:
+        raise TooLarge
     if not gaussian or not damped:
         return _gaussian(gaussian, n, True) if gaussian else _damped(damped, n, True)
     return _gaussian(gaussian, n, False) + 2**n * sp.gamma((n + 1) / 2) / sp.sqrt(sp.pi) * _damped(damped, n, False)
@@ -100,7 +103,11 @@ def rational_density(profile: Expr, n: int) -> tuple[Expr, Expr] | None:
     even = profile.xreplace({r: sp.sqrt(_z)})
     if even.free_symbols != {_z} or not all(node.is_Rational for node in even.atoms() - {_z}):
         return None
-    if even.has(sp.Function) or not all(p.exp.is_Integer and abs(p.exp) <= 8 for p in even.atoms(sp.Pow)):
+    if (
+        not even.is_rational_function(_z)
+        or even.has(sp.Min, sp.Max)
+        or not all(p.exp.is_Integer and abs(p.exp) <= 8 for p in even.atoms(sp.Pow))
+    ):
         return None
     if sum(abs(p.exp) for p in even.atoms(sp.Pow)) > 24:
         return None

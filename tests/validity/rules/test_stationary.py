@@ -23,6 +23,7 @@ PROVED = [
     ("gaussian_derivative", "pd", "(1-(h+u)^2/2)*exp(-r^2/2)", "R^2"),
     ("gaussian_derivative", "pd", "(1-h^2)*(1-2*u^2)*exp(-h^2/2-u^2)", "R^2"),
     ("radial_mixture", "pd", "exp(x-y)/(1+exp(x-y))^2", "R"),
+    ("homogeneous", "pd", "1/(x^2+x*y+y^2)", "(0,inf)"),
     ("radial_part", "pd", "1-1.5*m+0.5*m^3+dot(x,y)", "R^3"),
 ]
 REFUSED = [
@@ -41,8 +42,12 @@ REFUSED = [
     ("gaussian_derivative", "pd", "(1+h^2)*exp(r^2/2)", "R^2", "no decay"),
     ("radial_mixture", "pd", "1/(1+(2*h^2+2*h*u+u^2)^2)", "R^2", "not completely monotone"),
     ("radial_mixture", "pd", "exp(-sqrt(1+h^2+3*h*u+u^2))", "[0,0.1]^2", "an indefinite form"),
+    ("homogeneous", "pd", "1/(x^2+3*x*y+y^2)", "(0,inf)", "the signature has zeros off the imaginary axis"),
+    ("homogeneous", "pd", "1/(x+y)", "(-inf,0)", "not on positive numbers"),
+    ("homogeneous", "pd", "1/(x+y)-1", "(0,inf)", "not homogeneous"),
+    ("homogeneous", "pd", "x/(x+y)", "(0,inf)", "not symmetric"),
     ("radial_part", "pd", "1-1.5*m+0.5*m^3-dot(x,y)", "R^3", "the other terms are not PD"),
-    ("radial_part", "pd", "1-1.5*m+0.5*m^3+dot(x,y)", "R^4", "the radial terms are not PD"),
+    ("radial_part", "pd", "1-2*r+r^2/9+x*y", "[0,3]", "the radial terms are not PD"),
 ]
 
 
