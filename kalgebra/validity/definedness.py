@@ -137,7 +137,9 @@ def _guarded(node: sp.Expr, guards: tuple[sp.Expr, ...]) -> Iterator[tuple[Requi
         yield from ((requirement, guards) for requirement in requirements(node))
     elif isinstance(node, Filled):
         value, subject, limit = node.args
-        yield from (*_guarded(subject, guards), *_guarded(value, (*guards, subject)), *_guarded(limit, guards))
+        # A product is not 0 exactly where none of its factors is.
+        within = tuple(dict.fromkeys((*guards, subject, *(f for f in sp.Mul.make_args(subject) if not f.is_number))))
+        yield from (*_guarded(subject, guards), *_guarded(value, within), *_guarded(limit, guards))
     elif isinstance(node, Reduction) and not node.has(Filled):
         scalar = tuple(guard for guard in guards if not is_vector(guard))
         yield from ((requirement, scalar) for requirement in requirements(node))

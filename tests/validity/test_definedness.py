@@ -27,6 +27,7 @@ def failure(formula, domain, known=None):
         ("norm(x-y)^2*log(norm(x-y))", "R^2"),
         ("norm(x-y)^0.7*besselk(0.7,norm(x-y))", "R^d"),
         ("sum(2*x*y/(x+y))", "[0,inf)^d"),
+        ("(exp(x*y)-1)/(x*y)", "R"),
         ("1/(1+sum((x-y)^2/(x+y)))", "[0,inf)^d"),
         ("x*log(x)*y*log(y)", "[0,1]"),
     ],
