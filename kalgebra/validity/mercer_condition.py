@@ -58,7 +58,7 @@ class MercerEvidence:
         if self.operator.verdict == "asymmetric":
             found = "the kernel is not symmetric, which Mercer's theorem needs"
         else:
-            outcome = "no f breaks the condition" if self.consistent else "the condition fails"
+            outcome = f"the condition {'holds' if self.consistent else 'fails'} on this grid"
             found = (
                 f"{outcome}: the least ∬ K(x,y) f(x) f(y) with ∫ f² = 1 is {self.minimum:.3g}"
                 f" (rounding noise {self.operator.tolerance:.1g})"

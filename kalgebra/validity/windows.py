@@ -158,6 +158,8 @@ class Profile:
 def radial_profile(k: Kernel, dim: int | None = None) -> Profile:
     """The profile G with k(x, y) = G(‖x − y‖), for points with `dim` columns."""
     float_values(k)
+    if dim is not None and k.domain.dim not in (None, checked_count("dim", dim)):
+        raise DomainError(f"The window is on {k.domain}, not in dimension {dim}. Write it in norm(x-y), on R^d.")
     domain = k.domain if dim is None else k.domain.with_dim(checked_count("dim", dim))
     return _profile(k.bound, domain.dim)
 

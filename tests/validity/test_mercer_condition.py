@@ -46,3 +46,9 @@ def test_rounding_and_asymmetry():
 def test_bad_input(domain, options, error):
     with pytest.raises(error):
         ka.check_mercer(ka.gaussian(domain=domain), **options)
+
+
+def test_a_jump_on_the_diagonal_is_blamed_on_the_grid_only():
+    # The true integral is (∫f)², since the diagonal has no area.
+    assert "fails on this grid" in str(ka.check_mercer("1 - 2*same(x,y)", box=(0, 1), nodes=20))
+    assert "holds on this grid" in str(ka.check_mercer("1 + x*y", box=(0, 1), nodes=20))

@@ -30,3 +30,9 @@ def test_regularity(formula, dim, failing):
 def test_a_report_is_no_boolean():
     with pytest.raises(TypeError, match="holds"):
         bool(ka.check_window(ka.gaussian()))
+
+
+def test_a_window_of_another_dimension_is_told_how_to_fit():
+    with pytest.raises(ka.DomainError, match=r"on R, not in dimension 2.*R\^d"):
+        ka.check_window(ka.mexican_hat(), dim=2)
+    assert ka.check_window(ka.mexican_hat(domain="R^d"), dim=2).holds is False
