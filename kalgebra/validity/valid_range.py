@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -67,7 +68,7 @@ class ValidRange:
 def _set_text(values: sp.Set) -> str:
     def text(piece: sp.Set) -> str:
         if isinstance(piece, sp.Interval):
-            return interval_text(piece)
+            return re.sub(r"(?<!e)-", "−", interval_text(piece)).replace("inf", "∞")
         return f"{{{UNICODE.value(piece.inf)}}}" if isinstance(piece, sp.FiniteSet) else str(piece)
 
     return " ∪ ".join(map(text, _pieces(values)))
@@ -151,12 +152,13 @@ class _Search:
             if gap in (self.whole, sp.FiniteSet(value)) and isinstance(prove(bound, self.claim), Proof):
                 self.proved |= sp.FiniteSet(value)
             return sp.EmptySet
-        self.witnesses.append(witness)
         covered = sp.FiniteSet(value)
         if isinstance(gap, sp.Interval) and self.kernel.domain.is_numeric and len(witness.points) <= _MOST_POINTS:
             with suppress(ValueError, TypeError):  # SymPy refuses to compare what is not real.
                 covered |= _Form(self.kernel, self.symbol, witness).negative_around(value, gap)
-        self.refuted |= covered
+        if covered.measure or covered == gap:  # A lone value inside a gap would only make the answer ragged.
+            self.witnesses.append(witness)
+            self.refuted |= covered
         return covered
 
 

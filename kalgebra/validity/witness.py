@@ -153,7 +153,7 @@ class Witness(_AtPoints):
         if self.centred and style is UNICODE and across:
             table += f"     {_word('centred', language)}"
         elif self.centred:
-            notes.append(_word("centred", language))
+            notes.insert(0, _word("centred", language))
         steps = [] if self._sum is None else [style.formula(self._sum)]
         if self._sum is None or not self._sum.is_Integer:
             steps.append(_rounded(self.value, style))

@@ -101,6 +101,16 @@ def star(dim: int, radii: np.ndarray, mirrored: bool) -> Design:
     return _union([np.zeros((1, dim)), *(radius * shell for radius in radii)])
 
 
+def root_shells(dim: int, radii: np.ndarray) -> Design:
+    """The origin and copies of a root system, which covers the sphere better than a cross-polytope: E₈, or eᵢ − eⱼ."""
+    if dim == 8:
+        ball = lattice_ball("E", 8, False, 300)
+        roots = ball.points[ball.orbits == 1]
+    else:
+        roots = (np.eye(dim)[:, None] - np.eye(dim))[~np.eye(dim, dtype=bool)]
+    return _union([np.zeros((1, dim)), *(radius * roots for radius in radii)])
+
+
 def separate_simplices(dim: int, radii: np.ndarray) -> Design:
     """The origin and one simplex {r·eᵢ} for each radius, each in coordinates of its own."""
     blocks = np.array_split(np.eye(dim), len(radii))

@@ -63,6 +63,7 @@ STRATEGIES: list[Strategy] = [
     _on_floats("symmetric", "free_lattices"),
     _on_floats("symmetric", "large_shells"),
     _on_floats("symmetric", "large_lattices"),
+    _on_floats("symmetric", "root_systems"),
     patterns.large_patches,
     _on_floats("symmetric", "long_waves"),
     patterns.longest_lines,

@@ -194,6 +194,16 @@ def large_shells(hunt: Hunt) -> Iterator[Candidate]:
     return _high_dimensions(hunt, 24, 32, 48, 64, 96, 128, 192, 256)
 
 
+def root_systems(hunt: Hunt) -> Iterator[Candidate]:
+    """Concentric root systems, for dimensions too high for a ball of lattice points and too low for simplices."""
+    for dim in hunt.dimensions(8, 12, 16, 20) if hunt.kernel.isotropic and hunt.uniform else ():
+        if dim >= 8:
+            design = designs.root_shells(dim, np.array([1, 2, 3, 1.5, 2.5]))
+            yield from _smallest_first(
+                hunt, [_smallest_part(hunt, hunt.space(dim), design, _spacings(hunt, -4, 1, 10))]
+            )
+
+
 def _waves(hunt: Hunt, dim: int, side: int) -> Iterator[Candidate]:
     space = hunt.space(dim)
     lags = designs.grid((2 * side + 1,) * dim) - side
