@@ -16,8 +16,11 @@ from kalgebra.kernels.leaves import leaf
 from kalgebra.kernels.parameters import Value
 from kalgebra.symbolic.domains import Domain, parse_domain
 from kalgebra.symbolic.intervals import Interval
-from kalgebra.symbolic.nodes import Point, x, y
+from kalgebra.symbolic.nodes import Point, d, diagonal, parameter, x, y
 from kalgebra.symbolic.objects import Same
+
+_POINT_LETTERS = {"r", "t", "u", "v", "h", "tau", "z"}
+_E = parameter("E")
 
 
 def kernel(formula: str | sp.Expr | float | Kernel, domain: str | Domain | None = None, **params: Value) -> Kernel:
@@ -54,10 +57,24 @@ def _from_catalogue(make: Callable[..., Kernel], domain: Domain | None, params: 
 
 def _refuse_other_letters(expr: sp.Expr, free: set[str]) -> None:
     """Papers write r for a distance and z for the second point. Read as parameters, they would give another kernel."""
-    if "r" in free and not expr.has(Point):
-        raise FormulaError("This formula has no x or y, so r would be a parameter. For the distance, write norm(x-y).")
+    if (letters := sorted(free & _POINT_LETTERS)) and not expr.has(Point):
+        raise FormulaError(
+            f"This formula has no x or y, so {letters[0]} would be a parameter. "
+            "Call the two points x and y, and write norm(x-y) for their distance."
+        )
+    if not expr.has(Point) and any(call.has(d) for call in expr.atoms(sp.exp)):
+        raise FormulaError("This formula has no x or y, and d is the dimension. For the distance, write norm(x-y).")
+    if free & {"Pi", "PI"} or ("E" in free and any(p.base == _E and p.exp.has(Point) for p in expr.atoms(sp.Pow))):
+        raise FormulaError("The constants are e and pi, in lower case. E, Pi and PI would be parameters.")
+    for unit in map(parameter, free & {"i", "I", "j"}):
+        if any(call.exp.has(x) and call.exp.has(y) and _is_phase(call.exp, unit) for call in expr.atoms(sp.exp)):
+            raise FormulaError(f"Kernels are real, so {unit} would be a parameter. For the real part, write cos(...).")
     if "z" in free and expr.has(x) and not expr.has(y):
         raise FormulaError("This formula has no y, so z would be a parameter. Call the two points x and y.")
+
+
+def _is_phase(exponent: sp.Expr, unit: sp.Symbol) -> bool:
+    return unit in sp.Mul.make_args(exponent) and diagonal(exponent) == 0 and not exponent.has(sp.Pow, sp.Abs)
 
 
 def named(formula: str, domain: str | Domain | None, **params: tuple[Any, Interval]) -> Kernel:

@@ -50,6 +50,8 @@ def leaf(source: Any, scalars: bool | None = None) -> Leaf:
 
 
 def unknown_parameter(name: str, known: Sequence[str]) -> ParameterError:
+    if name in ("d", "e"):
+        return ParameterError(f"d is the dimension and e is Euler's number. Give the parameter {name} another name.")
     listed = (
         f"Its parameters are {', '.join(known)}." if known else "It has none; to make one, use a name in its formula."
     )

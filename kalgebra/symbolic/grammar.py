@@ -21,7 +21,7 @@ product: factor (factor | _operator (PLUS | MINUS)* factor | TRANSPOSE (TIMES | 
 _operator: TIMES | OVER | CDOT | AT
 factor: operand (POWER exponent)?
 exponent: (PLUS | MINUS)? factor
-?operand: atom | operand INDEX -> index | operand POSITIVE_PART -> positive_part
+?operand: atom | operand INDEX -> index | operand POSITIVE_PART -> positive_part | operand METHOD -> method
 ?atom: NUMBER -> number | NAME -> name | LETTER -> name | MATRIX -> matrix | group
     | ANGLE_OPEN sum COMMA sum ANGLE_CLOSE -> angle
     | NORM_OPEN sum NORM_CLOSE -> norm
@@ -30,10 +30,10 @@ exponent: (PLUS | MINUS)? factor
     | ROOT atom -> root
     | FUNCTION (POWER order)? atom -> call
 ?order: NUMBER -> number | group
-group: OPEN sum (COMMA sum)* CLOSE | BRACE_OPEN sum BRACE_CLOSE
+group: OPEN sum (COMMA sum)* CLOSE | BRACE_OPEN sum (COMMA sum)* BRACE_CLOSE
 %declare NUMBER NAME LETTER MATRIX FUNCTION PLUS MINUS TIMES OVER CDOT AT TRANSPOSE POWER INDEX POSITIVE_PART FRAC ROOT
 %declare OPEN CLOSE BRACE_OPEN BRACE_CLOSE ANGLE_OPEN ANGLE_CLOSE NORM_OPEN NORM_CLOSE ABS_OPEN ABS_CLOSE
-%declare BIG COMMA WHERE EQUALS
+%declare BIG COMMA WHERE EQUALS METHOD
 """
 _HINTS = {
     "COMMA": "A comma only separates arguments. Write decimals with a point, as in 0.5.",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Callable
@@ -12,6 +11,8 @@ from lark import Token
 from kalgebra import limits
 from kalgebra.errors import FormulaError, LimitError
 from kalgebra.symbolic import spellings
+from kalgebra.symbolic.ambiguity import misread_name
+from kalgebra.symbolic.pastes import FONT, unwrap
 from kalgebra.symbolic.spellings import FUNCTION_NAMES, GREEK, LETTER_NAMES, SIGNS, SUBSCRIPTS, SUPERSCRIPTS
 
 _TYPES = {
@@ -19,11 +20,11 @@ _TYPES = {
     "=": "EQUALS", "frac": "FRAC", "√": "ROOT",
 }  # fmt: skip
 _ENDS_VALUE = {"NUMBER", "NAME", "LETTER", "CLOSE", "BRACE_CLOSE", "ANGLE_CLOSE", "NORM_CLOSE", "ABS_CLOSE", "INDEX"}
-_ENDS_VALUE |= {"POSITIVE_PART"}
+_ENDS_VALUE |= {"POSITIVE_PART", "METHOD"}
 _SUB = "".join(SUBSCRIPTS).replace("₊", "")
-_FONT = r"\\(?:mathbf|boldsymbol|bm|vec|mathrm|mathit|mathsf|textbf|text|operatorname\*?)"
-_HEAD = re.compile(r"[\s$]*(?:\\[\[(]\s*)?(?:lambda\s+x\s*,\s*y\s*:|(?:[kK]|κ|\\kappa)\s*(?:\([^()=]*\))?\s*:?=)?")
-_SUBSCRIPT = re.compile(rf"_\{{([A-Za-z0-9]+)\}}|_([A-Za-z0-9]+)|([{_SUB}]+)")
+_WORD = "([A-Za-z0-9]+)"
+_SUBSCRIPT = re.compile(rf"_\{{{_WORD}\}}|_\{{{FONT} ?\{{{_WORD}\}} ?\}}|_{FONT}\{{{_WORD}\}}|_{_WORD}|([{_SUB}]+)")
+_LOST_EXPONENT = re.compile(r"−(?![\d.]++\s*+(?:[-+−*/),\]}]|$))|-[|‖∥α-ω]")
 _NORM_ORDER = re.compile(r"_\{\s*(?:\\ell_?|[Ll]_?)?([^{}]*)\}|_(\\?\w)|([₀-₉])")
 _SUM_RANGE = re.compile(
     r"(?:\\limits)?(?:_\{\s*([a-z])\s*(?:=\s*[01]\s*)?\}|_([a-z])|([ᵢⱼₖ]))(?:\^(?:\{\s*[dDnp]\s*\}|[dDnp]))?"
@@ -44,13 +45,14 @@ class Lexer:
         if len(text) > limits.FORMULA_CHARACTERS:
             raise LimitError(f"A formula has at most {limits.FORMULA_CHARACTERS:,} characters.")
         self.source = text
-        self.text = spellings.plain_characters(text)
+        paste = unwrap(text)
+        self.text, self.points = paste.text, paste.points
         self.tokens: list[Token] = []
         self.open: list[tuple[str, int]] = []
-        self.summed: set[str] = set()
-        head = _HEAD.match(self.text)
-        self.start = self.position = head.end() if head else 0
-        self.has_y = bool(re.search(r"(?<![A-Za-z])y(?![A-Za-z])", self.text[self.start :]))
+        self.summed: list[tuple[str, int]] = []
+        """The index of each sum that reaches this far, and how many brackets were open at its sign."""
+        self.start = self.position = 0
+        self.has_y = len(self.points) == 2 or bool(re.search(r"(?<![A-Za-z])y(?![A-Za-z])", self.text))
         self.from_zero = bool(re.search(r"[xy]\}?(?:_\{?0|₀)", self.text))
         self.latex = "\\" in text
 
@@ -75,6 +77,9 @@ class Lexer:
     def emit(self, kind: str, value: str = "") -> None:
         if len(self.tokens) >= limits.FORMULA_TOKENS:
             raise LimitError(f"A formula has at most {limits.FORMULA_TOKENS:,} names, numbers and signs.")
+        ends_term = kind == "COMMA" or (kind in ("PLUS", "MINUS") and self.after(*_ENDS_VALUE))
+        while self.summed and self.summed[-1][1] > len(self.open) - ends_term:
+            self.summed.pop()
         self.tokens.append(Token(kind, value, self.start))
 
     def take(self, pattern: re.Pattern[str] | str) -> re.Match[str] | None:
@@ -117,24 +122,41 @@ class Lexer:
 
     def superscript(self, found: re.Match[str]) -> None:
         self.emit("POWER")
-        self.emit("BRACE_OPEN")
+        self.push("{", "BRACE_OPEN")
         for token in Lexer(" ".join(re.findall(r"\d+|.", found[0].translate(str.maketrans(SUPERSCRIPTS))))).read():
-            self.emit(token.type, token.value)
-        self.emit("BRACE_CLOSE")
+            if token.type in ("NAME", "LETTER"):
+                self.word(token.value, token.type, subscripts=False)
+            else:
+                self.emit(token.type, token.value)
+        self.pop("}", "BRACE_CLOSE")
 
     def transpose(self, found: re.Match[str]) -> None:
-        self.emit("TRANSPOSE")
+        """A kernel is a number, so x yᵀ is the inner product of two rows."""
+        last = " ".join(token.value if token.type == "NAME" else token.type for token in self.tokens[-3:])
+        rows = re.search(r"\b[xy] (TIMES |AT |COMMA |)[xy]$", last)
+        if not rows or not self.take(r"(?=\s*+(?:[-+−/),}]|\\right|$))"):
+            self.emit("TRANSPOSE")
+        elif rows[1] in ("", "TIMES "):
+            self.tokens.insert(-2 if rows[1] else -1, Token("TRANSPOSE", "", self.start))
 
     def prime(self, found: re.Match[str]) -> None:
         """With no y in the formula, x′ is the second point; otherwise the prime transposes."""
         if not self.has_y and self.after("NAME") and self.tokens[-1] == "x":
             self.tokens[-1] = self.tokens[-1].update(value="y")
+            self.coordinate("y", self.subscript())
         else:
-            self.emit("TRANSPOSE")
+            self.transpose(found)
 
     def index(self, found: re.Match[str]) -> None:
         if self.after("CLOSE") or (self.after("NAME") and self.tokens[-1] in ("x", "y")):
             self.emit("INDEX", found[1])
+        else:
+            self.position = self.start + 1
+            self.push("[", "OPEN")
+
+    def running_index(self, found: re.Match[str]) -> None:
+        if self.after("NAME") and self.tokens[-1] in ("x", "y"):
+            self.coordinate(self.tokens[-1], found[1])
         else:
             self.position = self.start + 1
             self.push("[", "OPEN")
@@ -149,7 +171,7 @@ class Lexer:
         self.emit("POSITIVE_PART")
 
     def method(self, found: re.Match[str]) -> None:
-        self.emit("AT")
+        self.emit("METHOD" if found[1] else "AT", found[1] or "")
 
     def qualified(self, found: re.Match[str]) -> None:
         """A name from NumPy, SciPy, math or SymPy, which keeps the meaning that it has there."""
@@ -160,11 +182,8 @@ class Lexer:
         if name in ("min", "max"):
             raise self.error(f"{found[0]} reduces over coordinates. To compare two values, write {name}(a, b).")
         if name not in (*FUNCTION_NAMES, "pi", "e", "x", "y"):
-            raise self.unknown_function(name)
+            raise self.error(spellings.unknown_function(name))
         self.word(name, "NAME")
-
-    def unknown_function(self, name: str) -> FormulaError:
-        return self.error(unknown_function(name))
 
     def command(self, found: re.Match[str]) -> None:
         name = (found[1] or found[2]).removeprefix("var")
@@ -182,40 +201,50 @@ class Lexer:
 
     def name(self, found: re.Match[str]) -> None:
         name = found[0]
-        if name not in FUNCTION_NAMES and (self.latex or name[0] in "xy"):
-            # In LaTeX a subscript takes one character, so x_iy_i is a product.
-            name = name.partition("_")[0] if self.latex or name[1:2] == "_" else name
-            self.position = self.start + len(name)
+        stem = name.partition("_")[0]
+        # In LaTeX a subscript takes one character, so x_iy_i is a product.
+        if stem in ("x", "y", *self.points) or (self.latex and len(stem) == 1) or name in ("log_2", "log_10"):
+            name, self.position = stem, self.start + len(stem)
+        if name == "e" and not self.after("POWER") and _LOST_EXPONENT.match(self.text, self.position):
+            raise self.error("Has an exponent been lost? Write e^(-...), or put spaces around the minus sign.")
         if name == "where":
             self.emit("WHERE")
         else:
             self.word(name, "NAME")
 
-    def word(self, name: str, kind: str) -> None:
+    def word(self, name: str, kind: str, subscripts: bool = True) -> None:
         if name in FUNCTION_NAMES:
             base = self.take(r"_(2|10)\b|_\{(2|10)\}|(₂)") if name == "log" else None
             self.emit("FUNCTION", f"log{10 if '10' in base[0] else 2}" if base else FUNCTION_NAMES[name])
-        elif name in ("x", "y"):
-            self.point(name)
-        else:
-            while subscript := self.subscript():
-                name += f"_{subscript}"
-            self.emit(kind, name)
+            return
+        parts = [name, *(iter(self.subscript, "") if subscripts else ())]
+        points = self.points or {"x": "x", "y": "y"}
+        for length in (2, 1):
+            if point := points.get("_".join(parts[:length])):
+                self.emit("NAME", point)
+                self.coordinate(point, "_".join(parts[length:]))
+                return
+        name = "_".join(parts)
+        if self.summed and name.rpartition("_")[2] in dict(self.summed):
+            raise self.error("Only x and y vary in a sum over coordinates. Write it out in components, such as x[0].")
+        if self.points and (parts[0] in ("x", "y") or misread_name("".join(points.get(c, c) for c in name))):
+            raise self.error(f"The points are called {' and '.join(points)} here. Put * between factors.")
+        self.emit(kind, name)
 
     def subscript(self) -> str:
         found = self.take(r"_([A-Za-z0-9])") if self.latex else None
         found = found or self.take(_SUBSCRIPT)
         return found[found.lastindex or 0].translate(str.maketrans(SUBSCRIPTS)) if found else ""
 
-    def point(self, name: str) -> None:
-        self.emit("NAME", name)
-        subscript = self.subscript()
+    def coordinate(self, name: str, subscript: str) -> None:
         if subscript.isdigit() and self.from_zero:
             self.emit("INDEX", subscript)
         elif subscript.isdigit():
             raise self.error(f"Is this counted from 0 or from 1? Write {name}[0] for the first component.")
-        elif subscript and subscript not in self.summed:
+        elif subscript and subscript not in dict(self.summed):
             raise self.error("Write x and y for the two points, and sum(...) for a sum over their coordinates.")
+        elif subscript and subscript != self.summed[-1][0]:
+            raise self.error("A sum runs over one index. Write a double sum as a product, such as sum(x)*sum(y).")
 
     def sign(self, found: re.Match[str]) -> None:
         written, sign = found[0], SIGNS[found[0]]
@@ -227,7 +256,9 @@ class Lexer:
             self.bar(sign)
         elif sign in ("sum", "prod"):
             if index := self.take(_SUM_RANGE):
-                self.summed.add(index[index.lastindex or 0].translate(str.maketrans(SUBSCRIPTS)))
+                self.summed.append((index[index.lastindex or 0].translate(str.maketrans(SUBSCRIPTS)), len(self.open)))
+            if len(self.summed) > limits.FORMULA_NESTING:
+                raise LimitError(f"A formula nests at most {limits.FORMULA_NESTING} levels deep.")
             # Σ(…) with no index is a call. With one, the sum reaches to the end of the product.
             self.emit("FUNCTION" if not index and self.take(r"(?=\s*\()") else "BIG", sign)
         elif sign == "√" and (order := self.take(r"\[\s*([1-9]\d?)\s*\]")):
@@ -259,11 +290,6 @@ class Lexer:
             self.pop(sign, "NORM_CLOSE", order)
 
 
-def unknown_function(name: str) -> str:
-    close = difflib.get_close_matches(name.lower(), [n for n in FUNCTION_NAMES if "np_" not in n], 1, 0.7)
-    return f"There is no function {name}." + (f" Did you mean {FUNCTION_NAMES[close[0]]}?" if close else "")
-
-
 def _any(signs: object) -> str:
     return "|".join(map(re.escape, sorted(signs, key=len, reverse=True)))  # type: ignore[call-overload]
 
@@ -276,18 +302,20 @@ _RULES: list[tuple[re.Pattern[str], Callable[[Lexer, re.Match[str]], None]]] = [
         (r"(?:\d+(?:_\d{3})*(?:\.\d*)?|\.\d+)(?:[eE][-+−]?\d+)?", Lexer.number),
         (r"ord\s*=\s*(\d+)", Lexer.norm_order),
         (r"((?:(?:np|numpy|jnp|torch|math|scipy|special|linalg|sympy|sp|ka)\.)+)(\w+)", Lexer.qualified),
+        (r"t(?=\([^()]{1,80}\)\s*%\*%)", Lexer.skip),  # R's t(x) %*% y is x @ y.
         (r"[A-Za-z](?:[A-Za-z0-9]|_(?=[A-Za-z0-9]))*", Lexer.name),
         (
-            rf"\^\s*(?:{_FONT}\s*)?(?:\{{\s*(?:{_FONT}\s*\{{?\s*)?(?:T|\\top|\\intercal)\s*\}}{{1,2}}?)(?!\}})",
+            rf"\^\s*(?:{FONT}\s*)?(?:\{{\s*(?:{FONT}\s*\{{?\s*)?(?:T|\\top|\\intercal)\s*\}}{{1,2}}?)(?!\}})",
             Lexer.transpose,
         ),
-        (r"\^\s*(?:T(?![a-wz0-9_])|\\top|\\intercal|⊤)|[ᵀ⊤]|\.T\b(?:\s*@|\.dot\b)?", Lexer.transpose),
-        (r"\.dot\b", Lexer.method),
+        (r"\^\s*(?:T(?![a-wz0-9_])|\\top|\\intercal|⊤)|[ᵀᵗ⊤]|\.'|\.T\b(?:\s*@|\.dot\b)?", Lexer.transpose),
+        (r"\.dot\b|\.(sum|prod)\(\s*(?:axis\s*=\s*-?[01])?\)", Lexer.method),
         (r"['′’]|\^\\prime|\^\{\\prime\}", Lexer.prime),
         (r"_\+|_\{\+\}|₊", Lexer.positive_part),
         (rf"\[\s*{_ROW}(?:\s*,\s*{_ROW})*\s*\]", Lexer.matrix),
         (r"\[(\s*-?[\d:][\d\s,:-]*)\]", Lexer.index),
-        (rf"{_FONT}\s*(?:\{{\s*\\?|\s)([A-Za-z][A-Za-z0-9]*)(?:(?<=\s[A-Za-z])|\s*\}})|\\([A-Za-z]+)", Lexer.command),
+        (r"\[\s*([a-z])\s*\]", Lexer.running_index),
+        (rf"{FONT}\s*(?:\{{\s*\\?|\s)([A-Za-z][A-Za-z0-9]*)(?:(?<=\s[A-Za-z])|\s*\}})|\\([A-Za-z]+)", Lexer.command),
         (_any(SIGNS), Lexer.sign),
         (_any(LETTER_NAMES), Lexer.letter),
         (f"(?:{_any(SUPERSCRIPTS)})+", Lexer.superscript),

@@ -291,6 +291,9 @@ class _Builder:
     def big(self, name: Token, term: Node) -> sp.Expr:
         return self.function(name, self.arguments(name, [term]))
 
+    def method(self, operand: Node, name: Token) -> sp.Expr:
+        return self.big(name, operand)
+
     def call(self, name: Token, *rest: Any) -> sp.Expr:
         operand = rest[-1]
         nodes = operand.children[1::2] if operand.data == "group" else [operand]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import unicodedata
 
 from kalgebra.symbolic.functions import FUNCTIONS
@@ -40,14 +41,15 @@ FUNCTION_NAMES = (
     {name: name for name in (*FUNCTIONS, *SHORTHANDS, *VECTOR_FUNCTIONS, *COMPARISONS, "pow", "sqrt")}
     | {alias: function.name for function in FUNCTIONS.values() for alias in function.aliases}
     | {"inner": "dot", "vdot": "dot", "power": "pow", "norm2": "norm", "product": "prod"}
+    | {"crossprod": "dot", "pmin": "min", "pmax": "max"}
 )
 
 SIGNS = {
     **{sign: sign for sign in "+-*/^(),=;"},
     **dict.fromkeys("−–—‐‑", "-"),
-    **dict.fromkeys(("×", "∗", r"\times", r"\ast"), "*"),
-    **dict.fromkeys(("÷", "⁄", "∕", r"\div"), "/"),
-    **dict.fromkeys(("**", "ˆ"), "^"),
+    **dict.fromkeys(("×", "∗", ".*", r"\times", r"\ast"), "*"),
+    **dict.fromkeys(("÷", "⁄", "∕", "./", r"\div"), "/"),
+    **dict.fromkeys(("**", "ˆ", ".^"), "^"),
     **dict.fromkeys(("·", "⋅", "∙", "•", r"\cdot"), "·"),
     **dict.fromkeys(("<", "⟨", "〈", "〈", r"\langle"), "<"),
     **dict.fromkeys((">", "⟩", "〉", "〉", r"\rangle"), ">"),
@@ -61,11 +63,16 @@ SIGNS = {
     **dict.fromkeys(("Π", "∏", r"\prod"), "prod"),
     "{": "{",
     "}": "}",
-    "@": "@",
+    **dict.fromkeys(("@", "%*%"), "@"),
 }
 CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}"}
 
 _KEPT = {*SUPERSCRIPTS, *SUBSCRIPTS, *SIGNS, *"ᵀℓ′"}
+
+
+def unknown_function(name: str) -> str:
+    close = difflib.get_close_matches(name[:40].lower(), [n for n in FUNCTION_NAMES if "np_" not in n], 1, 0.7)
+    return f"There is no function {name}." + (f" Did you mean {FUNCTION_NAMES[close[0]]}?" if close else "")
 
 
 def plain_characters(text: str) -> str:

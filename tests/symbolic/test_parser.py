@@ -27,6 +27,16 @@ SPELLINGS = {
         r"$e^{-\gamma\lVert\mathbf{x}-\mathbf{y}\rVert^{2}}$",
         r"\exp\left\{-\gamma\,\left\|x-y\right\|_2^2\right\}",
         r"\exp\big(-\gamma \sum_{i=1}^{d} (x_i-y_i)^2\big)",
+        r"{\displaystyle K(\mathbf {x} ,\mathbf {x'} )=\exp \left(-\gamma \|\mathbf {x} -\mathbf {x'} \|^{2}\right)}",
+        r"\begin{equation} k_{\text{SE}}(x_i, x_j) &= \exp(-\gamma \|x_i-x_j\|^2_2). \\ \end{equation}",
+        r"\exp \left (-\gamma \sum_i (x[i] - y[i]) ^ 2 \right ),",
+        r"\exp(-\gamma \sum_i (x_i - x'_i)^2)",
+        "K(X, Y) = exp(-gamma ||X-Y||^2)",
+        "K(x, z) = exp(-γ‖x − z‖²₂)",
+        "@(u,v) exp(-gamma*sum((u-v).^2));",
+        "function(x, y) exp(-gamma * t(x-y) %*% (x-y))",
+        "def rbf(x1, x2):\n    return np.exp(-self.gamma * ((x1 - x2) ** 2).sum())  # Gaussian",
+        "lambda a, b: np.exp(-gamma * np.sum((a - b) ** 2, axis=-1))",
         "\ufeffexp(-gamma*norm(x-y)^2)\u00a0\r\n",
     ],
     "1/(1+dot(x,y))": [
@@ -49,6 +59,11 @@ SPELLINGS = {
         "1/(1+x.T @ y)",
         "1/(1+x.dot(y))",
         "1/(1+np.dot(x,y))",
+        "1/(1+np.dot(x,y.T))",
+        "1/(1+x @ y.T)",
+        "1./(1+x*y')",
+        "1/(1+crossprod(x,y))",
+        r"\frac{1}{1+x y^\top}",
     ],
     "exp(-norm(x-y)^2/(2*sigma_f^2))": [r"\exp\left(-\frac{\|x-y\|^2}{2\sigma_f^2}\right)", "exp(-‖x-y‖²/(2σ_f²))"],
     "exp(-norm1(x-y))": ["exp(-||x-y||_1)", "exp(-‖x-y‖₁)", "exp(-sum(|x-y|))", "np.exp(-np.linalg.norm(x-y, ord=1))"],
@@ -62,6 +77,8 @@ SPELLINGS = {
     "exp(-2*sin(pi*(x-y))^2)": [r"\exp(-2\sin^2(\pi(x-y)))", "exp(−2 sin²(π(x−y)))"],
     "1+sqrt(3)*norm(x-y)": ["1+√3‖x−y‖", r"1+\sqrt{3}\|x-y\|"],
     "x[0]*y[0]+x[1]*y[1]": ["x₀y₀+x₁y₁", "x_0*y_0 + x_1*y_1", "x[0]y[0]+x[1]y[1]"],
+    "min(x,y)-x*y": ["K(s,t) = min{s,t} - s t", "k(x₁, x₂) = pmin(x₁, x₂) − x₁ x₂"],
+    "sigma_f^2*exp(-abs(x-y)/length_scale)": [r"\sigma^2_f \exp(-|x-y|/length_scale)"],
     "sinc(pi*(x-y))": ["np.sinc(x-y)"],
     "lambda*0.001*x*y": ["λ*1e-3*x*y", r"\lambda \times 10^{-3} x y"],
 }
@@ -78,6 +95,11 @@ def test_precedence_and_exact_numbers():
     assert parse_expression("2^3^2") == 512
     assert parse_expression("a/b*2 - -0.1") == 2 * a / b + sp.Rational(1, 10)
     assert parse_expression("2.0000000000000004") > 2
+
+
+@pytest.mark.parametrize("text", ["E*I*S*N*x*y", "exp(-I*(x-y)^2)", "x^a_1*y^a_1", "x^t*y^t", "t*x*y/(e-1)", "c"])
+def test_letters_that_cannot_be_misread_stay_parameters(text):
+    assert str(ka.kernel(str(ka.kernel(text)))) == str(ka.kernel(text))
 
 
 def test_the_centred_dot_multiplies_scalars():
@@ -111,6 +133,32 @@ def test_the_centred_dot_multiplies_scalars():
         ("sqrt(-1)*x*y", "not a real"),
         ("min(x)", "2 or more"),
         ("x[-1]*y[-1]", "counted from 0"),
+        (r"\sum_i w_i x_i y_i", "components"),
+        (r"\sum_{n=1}^d x^n y^n", "components"),
+        (r"\sum_i \sum_j x_i y_j", "sum(x)*sum(y)"),
+        (r"\sum_i x_i y_i + x_i", "sum(...)"),
+        ("x[i]*y[i]", "sum(...)"),
+        ("e−γ‖x−y‖²", "exponent"),
+        ("(x·y+1)p", "^p"),
+        ("e^-|x-y|/l", "exponent"),
+        ("e^-gamma*norm(x-y)^2", "exponent"),
+        ("dot(x,y)^1/2", "x^(1/2)"),
+        (r"\phi(x)\phi(y)", "function phi"),
+        (r"\delta(x-y)", "same(x,y)"),
+        (r"x y + \delta_{xy}", "same(x,y)"),
+        ("x(1)*y(1)", "x[0]"),
+        ("exp(-γ‖x−y‖²) (3)", "equation"),
+        ("exp x^T y", "parentheses"),
+        ("x^t y", "x^T y"),
+        ("x^T y^2", "(x^T y)^2"),
+        ("min(s,t)", "x and y"),
+        ("K(s,t) = min(s,t) - st", "between factors"),
+        ("K(u,v) = u*y", "u and v"),
+        ("k(rho) = exp(-rho)", "two points"),
+        ("exp(-d^2)", "dimension"),
+        ("E^(x*y)", "lower case"),
+        ("exp(i*(x-y))", "cos"),
+        ("\frac{1}{1+x*y}", "raw string"),
         ("__import__('os').system('true')", "Cannot read"),
     ],
 )
