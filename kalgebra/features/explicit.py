@@ -168,9 +168,9 @@ class ExplicitMap(FeatureMap):
         """The features as a SymPy column."""
         if self.dim < 2:
             return sp.ImmutableMatrix(self.dim, 1, self.features)
-        # The public constructor converts and compares each entry, which takes as long as deriving it.
+        # Matrix's constructor converts and compares each entry, which takes as long as deriving it.
         rows = {index: {0: feature} for index, feature in enumerate(self.features)}
-        return sp.ImmutableMatrix._fromrep(DomainMatrix(rows, (self.dim, 1), sp.EXRAW))
+        return DomainMatrix(rows, (self.dim, 1), sp.EXRAW).to_Matrix().as_immutable()
 
     @property
     def names(self) -> list[str]:
@@ -280,5 +280,6 @@ def _monomials(
     for choice, function in zip(choices, functions, strict=True):
         number, rest = of_scale[choice]
         ordered = [factors[index] for index in sorted(rest + [of_power[pair] for pair in function])]
+        # Private, but ten times as fast as Mul(..., evaluate=False), which checks each factor.
         products.append(sp.Mul._from_args(number + ordered, is_commutative=True) if function else scales[choice])
     return products

@@ -3,9 +3,9 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
 from kalgebra.errors import DomainError, FeatureMapError, LimitError, ParameterError
 from kalgebra.features.conditional import ConditionalMap
@@ -135,8 +135,10 @@ class KernelFeatures(TransformerMixin, KernelEstimator):
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Each feature's formula in the names of the columns, or names such as "lowrank0" where it has none."""
         check_is_fitted(self, "map_")
-        with data_errors():
-            columns = _check_feature_names_in(self, input_features, generate_names=hasattr(self, "n_features_in_"))
+        columns = input_features
+        if hasattr(self, "n_features_in_"):
+            with data_errors():  # The public way to scikit-learn's checked or generated names of the input.
+                columns = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
         if isinstance(self.map_, ExplicitMap):
             return np.array(self.map_.named(self.kernel_.domain.names or columns), dtype=object)
         return np.array(self.map_.names, dtype=object)
