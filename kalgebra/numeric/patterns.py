@@ -8,6 +8,7 @@ from functools import cache
 
 import sympy as sp
 
+from kalgebra.symbolic.functions import function_of
 from kalgebra.symbolic.nodes import Comparison, Component, Point, Total, is_vector, swap, x, y
 from kalgebra.symbolic.orders import Columns, points_in, primitive, split_constant
 
@@ -108,10 +109,6 @@ def _collected(terms: Iterable[Term]) -> list[Term]:
     return [(scale, term) for term, parts in scales.items() if (scale := sp.Add(*parts)) != 0]
 
 
-_EVEN = (sp.Abs, sp.cos, sp.cosh, sp.sinc)
-_ODD = (sp.sin, sp.tan, sp.sinh, sp.tanh, sp.asin, sp.atan, sp.erf, sp.sign)
-
-
 def is_symmetric(expr: sp.Expr) -> bool:
     """Whether exchanging x and y leaves the formula as it is, up to order and signs. False means "not evidently"."""
     numbers: dict[Hashable, int] = {}
@@ -135,9 +132,10 @@ def is_symmetric(expr: sp.Expr) -> bool:
             keys = (key for _, key in forms if key != number(sp.S.One))
             return (-1) ** sum(sign < 0 for sign, _ in forms), _product(sorted(keys))
         sign, key = forms[0]
-        if isinstance(node, _EVEN) or (node.is_Pow and node.exp.is_even):
+        parity = function.parity if (function := function_of(node)) else 0
+        if parity == 1 or (node.is_Pow and node.exp.is_even):
             return 1, number(node.func, key, *forms[1:])
-        if isinstance(node, (*_ODD, Total)) or (node.is_Pow and node.exp.is_odd):
+        if parity == -1 or isinstance(node, Total) or (node.is_Pow and node.exp.is_odd):
             return sign, number(node.func, key, *forms[1:])
         if isinstance(node, Comparison):
             return 1, number(node.func(*(swap(arg) if swapped else arg for arg in node.operands), *node.args[2:]))

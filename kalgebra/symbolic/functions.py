@@ -6,7 +6,7 @@ import importlib
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import sympy as sp
@@ -177,7 +177,24 @@ class Function:
     latex: str = ""
     aliases: tuple[str, ...] = ()
 
+    @cached_property
+    def parity(self) -> int:
+        """1 if f(−t) = f(t), −1 if f(−t) = −f(t), and 0 if SymPy shows neither."""
+        if self.arity != 1:
+            return 0
+        value, mirrored = self.node(_T), self.node(-_T)
+        return 1 if mirrored == value else -1 if mirrored == -value else 0
 
+    @cached_property
+    def has_taylor_series(self) -> bool:
+        """Whether it is smooth inside its domain, with a derivative that the table can write."""
+        if self.arity != 1 or not self.continuous:
+            return False
+        rows = map(function_of, self.node(_T).diff(_T).atoms(sp.Function))
+        return all(row is not None and row.continuous for row in rows)
+
+
+_T = sp.Dummy("t", real=True)
 _UNIT = Interval(-1, 1)
 _OPEN_UNIT = Interval(-1, 1, True, True)
 

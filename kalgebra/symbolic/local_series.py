@@ -6,13 +6,13 @@ from functools import lru_cache
 
 import sympy as sp
 
+from kalgebra.symbolic.functions import function_of
 from kalgebra.symbolic.nodes import Component, Point, Scalar
 from kalgebra.symbolic.orders import Signs, points_in, primitive
 
 _LARGEST_EXPANDED = 40  # Operations in a formula given to SymPy's `series`, whose time grows steeply with them.
 _MOST_TERMS = (12, 12, 5)  # By the nesting of functions, for the same reason.
 _LARGEST_EXPONENT = 12
-_ANALYTIC = (sp.exp, sp.log, sp.sin, sp.cos, sp.tan, sp.sinh, sp.cosh, sp.tanh, sp.asin, sp.atan, sp.erf, sp.asinh)
 _NOT_FINITE = (sp.zoo, sp.nan, sp.oo, -sp.oo, sp.AccumBounds)
 _T, _SIGNED = sp.Dummy("t", positive=True), sp.Dummy("s", real=True)
 
@@ -69,7 +69,9 @@ def varies_with(expr: sp.Expr, subject: sp.Expr) -> bool:
 def _is_quotient_of_analytic(profile: sp.Expr, several_variables: bool) -> bool:
     """Whether the profile is analytic functions over powers of t, jointly in t and any other variables."""
     applied = [application for application in profile.atoms(sp.Function) if application.has(_T)]
-    if not all(isinstance(f, _ANALYTIC) and not _at_zero(f).has(*_NOT_FINITE) for f in applied):
+    if not all(
+        (row := function_of(f)) and row.has_taylor_series and not _at_zero(f).has(*_NOT_FINITE) for f in applied
+    ):
         return False
     for power in (power for power in profile.atoms(sp.Pow) if power.has(_T)):
         vanishes = _at_zero(power.base) == 0

@@ -4,6 +4,7 @@ import pytest
 import sympy as sp
 from flint import arb
 
+import kalgebra as ka
 from kalgebra.symbolic.functions import FUNCTIONS, matern, spherical_mean
 from kalgebra.symbolic.precision import working_precision
 
@@ -47,3 +48,20 @@ def test_derivatives(node, nu):
     t, h = sp.Symbol("t", positive=True), sp.Rational(1, 10**8)
     slope = (node(nu, 1 + h).evalf(40) - node(nu, 1 - h).evalf(40)) / (2 * h)
     assert float(node(nu, t).diff(t).subs(t, 1).evalf(30)) == pytest.approx(float(slope), rel=1e-12)
+
+
+@pytest.mark.parametrize("function", [f for f in FUNCTIONS.values() if f.arity == 1], ids=lambda f: f.name)
+def test_parity_is_that_of_the_values(function):
+    with np.errstate(invalid="ignore"):
+        right, left = function.numpy(np.array([0.3, -0.3]))
+    assert function.parity == (1 if left == right else -1 if left == -right else 0)
+
+
+def test_kinks_jumps_and_foreign_derivatives_have_no_taylor_series():
+    without = {name for name, f in FUNCTIONS.items() if f.arity == 1 and not f.has_taylor_series}
+    assert without == {"abs", "sign", "step", "Gamma"}
+
+
+def test_a_row_is_enough_for_a_removable_singularity():
+    gram = ka.kernel("atanh(x*y)/(x*y)", "(-1,1)")([0, 0.5])
+    np.testing.assert_allclose(gram, [[1, 1], [1, 4 * np.arctanh(0.25)]], rtol=1e-14)
