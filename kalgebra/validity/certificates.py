@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
 from kalgebra import limits
@@ -18,6 +16,7 @@ from kalgebra.symbolic.domains import Domain, Interval, parse_domain
 from kalgebra.validity.budget import OutOfWork, Work, checked_budget, within
 from kalgebra.validity.outcomes import VERDICTS
 from kalgebra.validity.prove import replay
+from kalgebra.validity.rationals import read_rational
 from kalgebra.validity.refute import objects
 from kalgebra.validity.refute.certify import asymmetry, ball_kernel, is_negative, is_nonzero, quadratic_form
 from kalgebra.validity.refute.sampling import Point
@@ -25,8 +24,6 @@ from kalgebra.validity.refute.search import meets
 from kalgebra.validity.result import FORMAT
 
 _EVIDENCE = {"proved": "proof", "refuted": "witness", "unknown": "reason"}
-_DIGITS = rf"[0-9]{{1,{limits.NUMBER_DIGITS}}}"
-_RATIONAL = re.compile(rf"-?{_DIGITS}(\.{_DIGITS}|/(?=0*[1-9]){_DIGITS})?")
 _WORK = 40_000_000
 _SECONDS = 60
 
@@ -135,7 +132,7 @@ def _check_witness(record: Any, k: Kernel, claim: str, conditions: Sequence[Any]
             return
         if not isinstance(record["coefficients"], list) or len(record["coefficients"]) != len(points):
             raise ValueError("it needs one coefficient for each point")
-        coefficients = [_rational(text) for text in record["coefficients"]]
+        coefficients = [read_rational(text) for text in record["coefficients"]]
         if claim == "CPD" and sum(coefficients) != 0:
             raise ValueError("its coefficients do not sum to 0")
         value = quadratic_form(kernel, points, coefficients, work)
@@ -153,7 +150,7 @@ def _with_values(k: Kernel, record: Any, conditions: Sequence[Any]) -> Kernel:
     free = {parameter.name for parameter in k.parameters if parameter.value is None}
     if not isinstance(record, dict) or free != record.keys():
         raise ValueError("it must give a value to each free parameter, and to nothing else")
-    values = {name: _rational(text) for name, text in record.items()}
+    values = {name: read_rational(text) for name, text in record.items()}
     if not meets(values, conditions):
         raise ValueError("its values do not meet the conditions under which CPD is proved")
     return k.subs(values)
@@ -168,15 +165,10 @@ def _points(rows: Any, domain: Domain) -> list[Point]:
         raise ValueError("its points differ in dimension")
     kinds = domain.objects
     points = [
-        tuple(objects.restored(kinds[i], t) if i in kinds else _rational(t) for i, t in enumerate(row)) for row in rows
+        tuple(objects.restored(kinds[i], t) if i in kinds else read_rational(t) for i, t in enumerate(row))
+        for row in rows
     ]
     for number, point in enumerate(points, 1):
         if not domain.contains(point):
             raise ValueError(f"its point {number} is not in {domain}")
     return points
-
-
-def _rational(text: Any) -> Fraction:
-    if not isinstance(text, str) or not _RATIONAL.fullmatch(text):
-        raise ValueError(f'{text!r:.40} is not an exact number written as text, such as "-3/4"')
-    return Fraction(text)

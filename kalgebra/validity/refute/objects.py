@@ -6,15 +6,15 @@ A point is a tuple with one entry a column. An object is a string, a `SmallGraph
 from __future__ import annotations
 
 import itertools
-import re
 from fractions import Fraction
 from typing import Any
 
 from kalgebra import limits
 from kalgebra.numeric.balls_objects import SmallGraph
 from kalgebra.symbolic.regions import Objects
+from kalgebra.validity.rationals import read_rational
 
-_RATIONAL = re.compile(r"-?[0-9]{1,50}(/[1-9][0-9]{0,50})?")
+_SET_DIGITS = 51  # Sets are compared element by element, so their numbers stay short.
 
 
 def examples(objects: Objects) -> list[Any]:
@@ -51,8 +51,7 @@ def restored(objects: Objects, data: Any) -> Any:
             if _is_table(edges, 2) and all(type(end) is int and 0 <= end < nodes for edge in edges for end in edge):
                 return SmallGraph(nodes, tuple(map(tuple, edges)))
         case "sets", list() if len(data) <= limits.WITNESS_OBJECT_SIZE and _is_table(data, objects.width):
-            if all(isinstance(t, str) and _RATIONAL.fullmatch(t) for element in data for t in element):
-                return tuple(tuple(map(Fraction, element)) for element in data)
+            return tuple(tuple(read_rational(t, _SET_DIGITS) for t in element) for element in data)
     raise ValueError(f"{data!r:.60} is not one of the {objects}")
 
 
