@@ -22,6 +22,7 @@ from kalgebra.symbolic.functions import step
 from kalgebra.symbolic.monomials import Budget, Monomial, Polynomial, accumulate, add, constant, multiply, power
 from kalgebra.symbolic.nodes import Component, Point, Reduction, Total, x
 from kalgebra.symbolic.ranges import proves
+from kalgebra.symbolic.requirements import requirements
 from kalgebra.symbolic.separator import Separator, over_columns
 
 Combination = dict[int, sp.Expr]
@@ -38,11 +39,11 @@ _REWRITES = {
 
 
 class Relations:
-    """Finds which products of a separator's atoms depend on earlier ones. The atoms are defined on the domain."""
+    """Finds which products of a separator's atoms depend on earlier ones."""
 
     def __init__(self, separator: Separator) -> None:
         self.atoms, self.domain, self.budget = separator.atoms, separator.domain, separator.budget
-        self.by_columns = separator.by_columns
+        self.by_columns, self.known = separator.by_columns, separator.known
         self.complete = True
         """Whether the primitives met so far are known to obey no other identity."""
         self._primitives: dict[Hashable, int] = {sp.I: 0}
@@ -61,6 +62,10 @@ class Relations:
         """For each function that is a combination of earlier independent ones, their indices and coefficients."""
         functions = self._without_common_factors(functions)
         used = [self.atoms[atom] for atom in {atom for function in functions for atom, _ in function}]
+        if any(map(self._has_pole, used)):
+            # The kernel takes a limit there, and neither 0·∞ = 0 nor clearing a denominator would keep it.
+            self.complete = False
+            return {}
         is_free = len(self._rules) == 1 and not self._is_pinned
         if is_free and all(isinstance(atom, Component) for atom in used):
             return {}
@@ -76,6 +81,10 @@ class Relations:
                 vectors = [multiply([vector, shift], self.budget) for vector in vectors]
             vectors = [self._reduced_by(primitive, vector) for vector in vectors]
         return self._eliminate(vectors)
+
+    def _has_pole(self, atom: sp.Expr) -> bool:
+        needs = (need for need in requirements(atom) if need.relation != ">=" and need.subject.has(Point))
+        return not all(proves(need.subject, "!=", self.domain, self.known, need.columns) for need in needs)
 
     def _without_common_factors(self, functions: Sequence[Monomial]) -> Sequence[Monomial]:
         """A factor of every function that is never 0, such as that of a conformal kernel, changes no relation."""

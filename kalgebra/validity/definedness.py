@@ -13,6 +13,7 @@ import sympy as sp
 from kalgebra.errors import DomainError
 from kalgebra.symbolic.bounds.asymptotics import substitute
 from kalgebra.symbolic.bounds.constants import constant_sign
+from kalgebra.symbolic.bounds.pieces import first_kink
 from kalgebra.symbolic.bounds.spans import POSITIVE_LINE, Undecided
 from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.functions import function_of
@@ -28,6 +29,7 @@ from kalgebra.validity.rules.objects import element_domain
 Coordinates = tuple[sp.Expr, ...]
 _FAILING_SIGNS = {">=": (-1,), ">": (-1, 0), "!=": (0,)}
 _WIDEST_SEARCHED = 16
+_MOST_BRANCHES = 64
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,41 @@ def undefined(
         if requirement not in settled and not _holds(requirement, domain, known, guards):
             bare = replace(requirement, subject=_unfilled(requirement.subject), source=_unfilled(requirement.source))
             return Undefined(bare, domain, guards)
+    # A sign is proved only where the formula is defined as written. It reaches the filled points by continuity, so
+    # these must be limits of the others, and no jump may depend on what is filled in.
+    written = sp.Tuple(expr, *(requirement.subject for requirement in needed))
+    jumps = [*written.atoms(Comparison), *filter(_jumps, written.atoms(sp.Function))]
+    under_jumps = {requirement.subject for node in jumps for requirement in requirements(node)}
+    for requirement in (r for r in needed if not _holds(r, domain, known)):
+        if requirement.subject in under_jumps or _may_fail_widely(requirement, domain, known):
+            return Undefined(requirement, domain, (sp.S.Zero,))
     return None
+
+
+def _jumps(node: sp.Expr) -> bool:
+    function = function_of(node)
+    return function is not None and not function.continuous
+
+
+def _may_fail_widely(requirement: Requirement, domain: Domain, known: Known) -> bool:
+    """Whether the subject may jump or have the wrong sign, or has a branch that is 0 throughout, like max(0, x)."""
+
+    def holds(subject: sp.Expr, relation: str) -> bool:
+        return proves(subject, relation, domain, known, requirement.columns)
+
+    if not shapes.is_continuous(requirement.subject):
+        return True
+    if requirement.relation != "!=" and not holds(requirement.subject, ">="):
+        return True
+    branches = [requirement.subject]
+    with suppress(Undecided):
+        for branch in itertools.islice(branches, _MOST_BRANCHES):
+            if kink := first_kink(branch):
+                branches += [substitute(branch, {kink.node: side}) for side in (kink.above, kink.below)]
+            elif holds(branch, "<=") and holds(branch, ">="):
+                return True
+        return len(branches) > _MOST_BRANCHES
+    return True
 
 
 def _holds(requirement: Requirement, domain: Domain, known: Known, guards: tuple[sp.Expr, ...] = ()) -> bool:

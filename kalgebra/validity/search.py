@@ -47,7 +47,7 @@ def conditions_for(signs: Iterable[Sign], goal: Claim) -> Conditions | Sign:
 def definedness(goal: Claim, needed: Sequence[Requirement]) -> Conditions | Requirement:
     """What the formula asks of the free parameters to be real and finite, or a requirement that cannot be met."""
     found: Conditions = ()
-    while needed and (failure := undefined(needed, goal.domain, dict(goal.ranges), expr=goal.expr)):
+    while failure := undefined(needed, goal.domain, dict(goal.ranges), expr=goal.expr):
         lacking = failure.requirement
         asked = conditions_for([goal.sign(lacking.subject, lacking.relation)], goal) if goal.ranges else None
         together = merged([found, asked], goal.ranges) if isinstance(asked, tuple) else None

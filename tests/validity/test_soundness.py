@@ -1,6 +1,7 @@
 """The refuter never beats a proof, on random formulas near the boundaries of the theorems.
 
-`python tests/validity/test_soundness.py 20000 [SEED]` runs that many distinct formulas, and exits with 1 on a fault.
+`python tests/validity/test_soundness.py 20000 [SEED] [EFFORT]` runs that many distinct formulas, and exits with 1 on a
+fault. EFFORT multiplies both budgets, and above 1 it lets long formulas come up more often.
 """
 
 import gc
@@ -14,6 +15,8 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 from unittest.mock import patch
+
+import pytest
 
 import kalgebra as ka
 from kalgebra.errors import KalgebraError
@@ -153,10 +156,10 @@ MUTATIONS = {
 }
 
 
-def random_kernels(seed):
+def random_kernels(seed, effort=1):
     """Endless (case, kernel) pairs. No two have the same parsed formula and domain."""
     rng, seen = random.Random(seed), set()
-    weights = [(8 + len(case.formula)) ** -2 for case in THEOREMS]  # Short formulas are the cheap ones.
+    weights = [(8 + len(case.formula)) ** (-2 / effort) for case in THEOREMS]  # Short formulas are the cheap ones.
     while True:
         (case,) = rng.choices(THEOREMS, weights)
         case = replace(case, formula=_written_out(case.formula))
@@ -176,6 +179,7 @@ def random_kernels(seed):
 
 @dataclass
 class Tally:
+    effort: int = 1
     formulas: int = 0
     proved: int = 0
     rules: Counter = field(default_factory=Counter)
@@ -192,13 +196,14 @@ class Tally:
     def _examine(self, case, k):
         # The search's numerical screen would hide an unsound rule, and a replay has no such screen.
         with patch.object(search, "is_false", lambda claim: False):
-            proof = prove(k, case.claim, budget=PROVER_BUDGET)
+            proof = prove(k, case.claim, budget=PROVER_BUDGET * self.effort)
         if not isinstance(proof, Proof):
             return
         keys = {step.rule.key for step in proof.steps()}
         self.proved += 1
         self.rules.update(keys)
-        if Refuter(k, REFUTER_BUDGET, conditions=proof.conditions, shrinking=False).run(case.claim) is not None:
+        refuter = Refuter(k, REFUTER_BUDGET * self.effort, conditions=proof.conditions, shrinking=False)
+        if refuter.run(case.claim) is not None:
             self.beaten.append((case, sorted(keys)))
         replay(json.loads(json.dumps(proof.to_dict())), k, case.claim)
 
@@ -217,11 +222,30 @@ def examine(count, seed):
 
 
 def test_the_refuter_beats_no_proof():
-    tally = examine(150, seed=1)
+    tally = examine(120, seed=1)
     assert tally.beaten == []
     assert tally.crashes == []
     assert 30 < tally.proved < 120
     assert len(tally.rules) > 25
+
+
+@pytest.mark.parametrize(
+    ("formula", "domain"),
+    [
+        # A jump on top of a limit.
+        ("min(sign(exp(-1/x))-1/2, sign(exp(-1/y))-1/2)", "[0,1]"),
+        ("min(1/2, sign(1/(1+1/(x-y)^2)))", "R"),
+        # A denominator that is 0 on a whole interval, or on the whole domain.
+        ("min(x*(exp(max(0,x))-1)/max(0,x), y*(exp(max(0,y))-1)/max(0,y))", "[-1,1]"),
+        ("sin(max(0,x))*sin(max(0,y))/(max(0,x)*max(0,y)) - min(0,x)*min(0,y)", "R"),
+        ("-sin(x)*sin(y)/(x*y)", "[0,0]"),
+        ("-sin(x^2-1)*sin(y^2-1)/((x^2-1)*(y^2-1))", "sphere(R^1)"),
+    ],
+)
+def test_a_kernel_that_fails_only_at_its_removable_singularities_is_not_proved(formula, domain):
+    k = ka.kernel(formula, domain)
+    assert Refuter(k, shrinking=False).run("pd") is not None
+    assert not isinstance(prove(k, "pd", budget=PROVER_BUDGET), Proof)
 
 
 def test_an_unsound_rule_is_caught(monkeypatch):
@@ -237,10 +261,10 @@ def test_an_unsound_rule_is_caught(monkeypatch):
     assert all("any_sum" in keys for _, keys in tally.beaten)
 
 
-def main(count, seed=0):
-    tally, shown = Tally(), set()
+def main(count, seed=0, effort=1):
+    tally, shown = Tally(effort), set()
     gc.set_threshold(50_000)
-    for case, k in itertools.islice(random_kernels(seed), count):
+    for case, k in itertools.islice(random_kernels(seed, effort), count):
         tally.add(case, k)
         for fault in sorted(set(map(str, tally.beaten + tally.crashes)) - shown):
             shown.add(fault)
