@@ -14,7 +14,7 @@ from kalgebra.errors import DataError
 from kalgebra.kernels.build import kernel
 from kalgebra.kernels.points import as_floats
 from kalgebra.plots.style import FAINT, INK, NEGATIVE, POSITIVE, SIGNED, axes, plain, short, word
-from kalgebra.validity.gram import check_gram
+from kalgebra.validity.gram import check_gram, on_zero_sums
 
 _MOST_WRITTEN = 8
 _MOST_SIGNED = 32
@@ -31,12 +31,6 @@ def gram_matrix(source: Any, X: Any) -> np.ndarray:
     if matrix.ndim != 2 or not matrix.size:
         raise DataError(f"A Gram matrix has rows and columns, but this has the shape {matrix.shape}.")
     return matrix
-
-
-def on_zero_sums(matrix: np.ndarray) -> np.ndarray:
-    """The quadratic form cᵀKc in an orthonormal basis of the vectors c that sum to 0."""
-    basis = np.linalg.qr(np.ones((len(matrix), 1)), mode="complete")[0][:, 1:]
-    return basis.T @ matrix @ basis
 
 
 def gram(

@@ -21,7 +21,6 @@ from kalgebra.numeric.balls import Value
 from kalgebra.numeric.balls_gram import BallKernel
 from kalgebra.numeric.balls_objects import comparer
 from kalgebra.numeric.reference import lambdify
-from kalgebra.plots.matrices import on_zero_sums
 from kalgebra.report.samples import Points, element_width, fraction, sample_points
 from kalgebra.symbolic.building import substitute
 from kalgebra.symbolic.domains import Constraint, Domain, Interval
@@ -29,6 +28,7 @@ from kalgebra.symbolic.nodes import d, x
 from kalgebra.symbolic.objects import PivotMatch, Pivots
 from kalgebra.symbolic.precision import working_precision
 from kalgebra.validity.claims import Claim, s, t
+from kalgebra.validity.gram import on_zero_sums
 
 ROUNDING = 1e-11
 """Relative to the numbers that went in, anything smaller is put down to rounding."""

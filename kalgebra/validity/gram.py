@@ -117,7 +117,7 @@ def check_gram(K: ArrayLike, *, tol: float | None = None) -> GramReport:
     symmetric = (scaled + scaled.T) / 2
     noise = tol * float(np.linalg.norm(scaled)) + len(matrix) * (math.ulp(0.0) / unit)
     eigenvalues = np.linalg.eigvalsh(symmetric)
-    centred = float(np.linalg.eigvalsh(_on_zero_sums(symmetric))[0]) if len(matrix) > 1 else 0.0
+    centred = float(np.linalg.eigvalsh(on_zero_sums(symmetric))[0]) if len(matrix) > 1 else 0.0
     verdict: GramVerdict
     if np.linalg.norm(scaled - symmetric) > noise:
         verdict = "asymmetric"
@@ -131,13 +131,13 @@ def check_gram(K: ArrayLike, *, tol: float | None = None) -> GramReport:
 
 def lowest_direction(matrix: Array, *, centred: bool) -> tuple[float, Array]:
     """The least cᵀKc of a symmetric K, and its c, over unit vectors; over those that sum to 0 if `centred`."""
-    values, vectors = np.linalg.eigh(_on_zero_sums(matrix) if centred else matrix)
+    values, vectors = np.linalg.eigh(on_zero_sums(matrix) if centred else matrix)
     direction = _reflect(np.vstack([[0.0], vectors[:, :1]]))[:, 0] if centred else vectors[:, 0]
     leading = direction[np.abs(direction) > 1e-8][0]
     return float(values[0]), direction * np.sign(leading)
 
 
-def _on_zero_sums(matrix: Array) -> Array:
+def on_zero_sums(matrix: Array) -> Array:
     """The quadratic form in an orthonormal basis of the vectors that sum to 0."""
     return _reflect(_reflect(matrix).T)[1:, 1:]
 
