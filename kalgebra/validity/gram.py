@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from numbers import Real
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kalgebra.errors import DataError, ParameterError
+from kalgebra.options import real_number
 
 Array = NDArray[np.float64]
 GramVerdict = Literal["pd", "cpd", "indefinite", "asymmetric"]
@@ -109,8 +109,7 @@ def check_gram(K: ArrayLike, *, tol: float | None = None) -> GramReport:
     matrix, epsilon = _read(K)
     if tol is None:
         tol = epsilon**_TRUSTED_SHARE
-    elif not isinstance(tol, Real) or not 0 <= tol < 1:
-        raise ParameterError(f"tol is the relative error of the entries, at least 0 and below 1; got {tol!r}.")
+    tol = real_number("tol, the relative error of the entries,", tol, 0, 1, closed="left")
     # A power of two rescales exactly, and keeps the squares in the norms from overflowing or vanishing.
     unit = math.ldexp(1.0, math.frexp(np.abs(matrix).max())[1] - 1)
     scaled = matrix / unit
