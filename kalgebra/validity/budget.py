@@ -1,14 +1,12 @@
 """Two bounds on a search: a repeatable count of its work, and a clock for code that never returns."""
 
 import ctypes
-import math
 import threading
 import time
 from collections.abc import Callable
-from numbers import Real
 from typing import TypeVar
 
-from ..errors import ParameterError
+from kalgebra.options import real_number
 
 T = TypeVar("T")
 
@@ -40,9 +38,7 @@ class Work:
 
 def checked_budget(budget: float) -> float:
     """The user's multiple of the default budget, if it is one."""
-    if isinstance(budget, bool) or not isinstance(budget, Real) or not 0 < budget < math.inf:
-        raise ParameterError(f"budget multiplies the default effort, so give a positive number; got {budget!r}.")
-    return float(budget)
+    return real_number("budget, a multiple of the default effort,", budget)
 
 
 def within(seconds: float, task: Callable[[], T]) -> T | None:
