@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
-from numbers import Integral
 from typing import TypeVar
 
 import sympy as sp
 
-from kalgebra.errors import LimitError, ParameterError
+from kalgebra.errors import LimitError
 from kalgebra.kernels.build import kernel
 from kalgebra.kernels.kernel import Kernel
+from kalgebra.options import whole_number
 from kalgebra.validity.budget import checked_budget, within
 from kalgebra.validity.definedness import undefined
 from kalgebra.validity.outcomes import Outcome, Proved, Refuted, Unknown
@@ -40,9 +40,8 @@ def check(k: Kernel | str | sp.Expr, *, budget: float = 1.0, seed: int = 0) -> R
     >>> check("-norm(x-y)").verdict
     'cpd'
     """
-    if not isinstance(seed, Integral) or seed < 0:
-        raise ParameterError(f"seed must be a whole number from 0; got {seed!r}.")
-    return _Check(k if isinstance(k, Kernel) else kernel(k), checked_budget(budget), int(seed)).result()
+    seed = whole_number("seed", seed, least=0)
+    return _Check(k if isinstance(k, Kernel) else kernel(k), checked_budget(budget), seed).result()
 
 
 @lru_cache(maxsize=512)
