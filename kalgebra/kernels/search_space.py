@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -11,7 +11,9 @@ import sympy as sp
 
 from kalgebra import limits
 from kalgebra.errors import ParameterError
+from kalgebra.kernels.kernel import Kernel
 from kalgebra.kernels.parameters import Parameter
+from kalgebra.symbolic.intervals import NONNEGATIVE, POSITIVE, Interval
 from kalgebra.symbolic.nodes import x, y
 from kalgebra.symbolic.requirements import requirements
 
@@ -49,8 +51,12 @@ class Axis:
         return value if self.is_logarithmic else 1.0
 
 
-def default_axis(parameter: Parameter, value: float, expr: sp.Expr) -> Axis:
-    """A parameter keeps its sign, on which a kernel's validity usually rests, unless it only moves the points."""
+def default_axis(parameter: Parameter, value: float, kernel: Kernel) -> Axis:
+    """A parameter keeps its sign, on which a kernel's validity usually rests, unless it only moves the points.
+
+    For an exponent the sign is not enough, so it also stays within an interval where the kernel is proved PD.
+    """
+    expr = kernel.expr
     is_exponent = any(power.exp.has(parameter.symbol) for power in expr.atoms(sp.Pow))
     largest = max(_LARGEST_EXPONENT, abs(value)) if is_exponent else max(_LARGEST, 10 * abs(value))
     smallest = min(_SMALLEST, abs(value) / 10)
@@ -60,7 +66,8 @@ def default_axis(parameter: Parameter, value: float, expr: sp.Expr) -> Axis:
         low, high = -largest, -smallest
     else:
         low, high = smallest, largest
-    allowed = parameter.range
+    proved = _proved_intervals(_with_signs_only(kernel), parameter.symbol) if is_exponent else ()
+    allowed = next((interval for interval in proved if parameter.value in interval), parameter.range)
     least, most = float(allowed.low), float(allowed.high)
     if low <= least:
         low = min(value, least + allowed.left_open * _SMALLEST * (abs(least) or 1))
@@ -83,6 +90,27 @@ def given_axis(parameter: Parameter, value: float, bounds: Any) -> Axis:
     if axis.is_logarithmic and value * math.copysign(1, high) <= 0:
         raise ParameterError(f"{name} is {value:g}, outside its bounds {bounds!r}. Start it between them.")
     return axis
+
+
+def _with_signs_only(kernel: Kernel) -> Kernel:
+    """The kernel with each parameter free to take any value of its sign, so that one proof serves a whole search."""
+
+    def freed(p: Parameter) -> Parameter:
+        if p.value is None:
+            return p
+        side = POSITIVE if p.value > 0 else NONNEGATIVE if p.value == 0 else Interval(high=0, right_open=True)
+        return Parameter(p.name, None, p.range & side)
+
+    return replace(kernel, parameters=tuple(map(freed, kernel.parameters)))
+
+
+@lru_cache(maxsize=256)
+def _proved_intervals(kernel: Kernel, symbol: sp.Symbol) -> tuple[Interval, ...]:
+    from kalgebra.validity.prove import proved_set  # Only a kernel with an exponent pays for loading the rules.
+
+    proved = proved_set(kernel, "pd", symbol)
+    pieces = proved.args if isinstance(proved, sp.Union) else [proved]
+    return tuple(Interval(*piece.args) for piece in pieces if isinstance(piece, sp.Interval))
 
 
 @lru_cache(maxsize=256)

@@ -146,7 +146,7 @@ class SklearnKernel(kernels.Kernel):
     def _default(self, parameter: Parameter) -> Axis | None:
         if derivative(self.kernel.expr, parameter.symbol) is None:
             return None
-        return default_axis(parameter, _value(parameter), self.kernel.expr)
+        return default_axis(parameter, _value(parameter), self.kernel)
 
     def _bounds(self, parameter: Parameter) -> str | tuple[float, float]:
         axis = self._axis(parameter)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.decomposition import KernelPCA
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern, WhiteKernel
 from sklearn.model_selection import GridSearchCV
@@ -98,6 +99,17 @@ def test_bounds_keep_to_the_range():
     for bounds in ((-1, 1), (2, 1), "free", 3):
         with pytest.raises(ka.ParameterError, match="bounds"):
             ka.gaussian().to_sklearn().set_params(gamma_bounds=bounds)(X, eval_gradient=True)
+
+
+def test_an_exponent_stays_where_the_kernel_is_pd():
+    adapter = ka.kernel("exp(-(norm(x-y)/l)^b)", b=1, l=1).to_sklearn()
+    assert adapter.b_bounds == (1e-5, 2)
+    smooth = np.sin(2 * X[:, 0])
+    with pytest.warns(ConvergenceWarning, match="upper bound"):
+        ours = GaussianProcessRegressor(adapter, alpha=1e-4).fit(X, smooth)
+    theirs = GaussianProcessRegressor(RBF(), alpha=1e-4).fit(X, smooth)
+    assert ours.log_marginal_likelihood_value_ == pytest.approx(theirs.log_marginal_likelihood_value_, rel=1e-5)
+    assert adapter.set_params(b=3).b_bounds == (1e-5, 1000)
 
 
 def test_overflow_names_the_remedy():
