@@ -13,9 +13,9 @@ from flint import fmpq, fmpq_mpoly_ctx
 from sympy import Add, Expr, Mul, S
 
 from kalgebra.symbolic.bounds import asymptotics
-from kalgebra.symbolic.functions import function_of
 from kalgebra.symbolic.nodes import Total
 from kalgebra.symbolic.requirements import Requirement, requirements
+from kalgebra.symbolic.slopes import differentiated
 from kalgebra.validity.claims import t
 from kalgebra.validity.shapes import (
     CACHE,
@@ -27,7 +27,6 @@ from kalgebra.validity.shapes import (
     is_finite,
     split_constant,
     terms,
-    variables,
 )
 
 MOST_TERMS = 120
@@ -173,23 +172,6 @@ def factored(expr: Expr) -> Expr:
         base, exponent = factor.as_base_exp() if factor.is_Pow else (factor, S.One)
         parts.append(_polynomial_factors(expanded(base)) ** exponent if base.is_Add else factor)
     return Mul(*parts)
-
-
-@lru_cache(maxsize=CACHE)
-def differentiated(node: Expr, variable: sympy.Symbol) -> Expr:
-    """f′. SymPy's `diff` gives the same, but spends most of its time asking whether each part is 0."""
-    if node == variable or variable not in variables(node):
-        return S.One if node == variable else S.Zero
-    slopes = {i: differentiated(arg, variable) for i, arg in enumerate(node.args) if variable in variables(arg)}
-    if node.is_Add:
-        return Add(*slopes.values())
-    if node.is_Mul:
-        return Add(*(Mul(*node.args[:i], slope, *node.args[i + 1 :]) for i, slope in slopes.items()))
-    if node.is_Pow and 1 not in slopes:
-        return Mul(node.exp, node.base ** (node.exp - 1), slopes[0])
-    if function_of(node) and len(node.args) == 1 and not isinstance(node, sympy.Abs | sympy.sign):
-        return node.fdiff() * slopes[0]
-    return node.diff(variable)
 
 
 @lru_cache(maxsize=CACHE)

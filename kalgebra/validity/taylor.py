@@ -7,7 +7,8 @@ from functools import lru_cache, reduce
 import sympy
 from sympy import Add, Expr, S
 
-from kalgebra.validity.algebra import differentiated, expanded
+from kalgebra.symbolic.slopes import differentiated
+from kalgebra.validity.algebra import expanded
 from kalgebra.validity.claims import s
 from kalgebra.validity.shapes import CACHE, at, is_analytic, is_constant
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import lru_cache, reduce
+from functools import reduce
 
 import sympy as sp
 from flint import arb, fmpq_mpoly
@@ -21,29 +21,12 @@ from kalgebra.symbolic.bounds.spans import HALF_LINE, LINE, POSITIVE_LINE, ZERO,
 from kalgebra.symbolic.monomials import TooLarge
 from kalgebra.symbolic.precision import working_precision
 from kalgebra.symbolic.requirements import requirements
+from kalgebra.symbolic.slopes import differentiated
 
 WORK = 6000
 """The default allowance, counted in nodes of the formulas examined."""
 _MAX_DEPTH = 24
 _MAX_CELLS = 400
-
-
-@lru_cache(maxsize=1 << 12)
-def derivative(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr:
-    """∂expr/∂variable, without the bookkeeping that makes SymPy's `diff` several times slower."""
-    if not expr.has(variable):
-        return ZERO
-    args = expr.args
-    if expr.is_Add:
-        return sp.Add(*(derivative(arg, variable) for arg in args))
-    if expr.is_Mul:
-        slopes = ((i, derivative(arg, variable)) for i, arg in enumerate(args))
-        return sp.Add(*(sp.Mul(*args[:i], slope, *args[i + 1 :]) for i, slope in slopes if slope is not ZERO))
-    if expr.is_Pow and not expr.exp.has(variable):
-        return expr.exp * expr.base ** (expr.exp - 1) * derivative(expr.base, variable)
-    if isinstance(expr, sp.Function) and len(args) == 1:
-        return expr.fdiff() * derivative(args[0], variable)
-    return expr.diff(variable)
 
 
 def _sides(expr: sp.Expr, box: Box) -> Sides:
@@ -191,7 +174,7 @@ class Signs:
         """The derivative and the box less the variable's ends, if expr is differentiable there."""
         inside = {**box, variable: box[variable].interior}
         self._spend(size(expr))
-        slope = derivative(expr, variable)
+        slope = differentiated(expr, variable)
         return (slope, inside) if self.is_defined(expr, inside) and self.is_defined(slope, inside) else None
 
     def _at_end(self, expr: sp.Expr, variable: sp.Symbol, box: Box, side: int) -> sp.Expr | None:
@@ -227,7 +210,7 @@ class Signs:
                 return not strict or holds_at(side, True) or (is_open and self.nonnegative(side * slope, inside, True))
         if not box[variable].is_bounded:
             return False
-        bend = derivative(slope, variable)
+        bend = differentiated(slope, variable)
         return (
             self.nonnegative(-bend, inside, False, False)
             and self.is_defined(bend, inside)
@@ -239,7 +222,7 @@ class Signs:
         if len(box) > 3 or (len(box) > 1 and not all(span.is_bounded for span in box.values())):
             return False
         variables = list(box)
-        slopes = [derivative(expr, variable) for variable in variables]
+        slopes = [differentiated(expr, variable) for variable in variables]
         cells = [(dict(box), 0)]
         for _ in range(_MAX_CELLS):
             if not cells:

@@ -14,13 +14,13 @@ from kalgebra.symbolic.bounds.asymptotics import substitute
 from kalgebra.symbolic.bounds.constants import is_infinite, rational_ends, to_fmpq, to_rational
 from kalgebra.symbolic.bounds.pieces import KINKS, first_kink
 from kalgebra.symbolic.bounds.polynomials import Ratio, factored, is_zero
-from kalgebra.symbolic.bounds.signs import derivative
 from kalgebra.symbolic.bounds.spans import Span, Undecided, is_costly_power
 from kalgebra.symbolic.domains import Constraint, Domain, Interval
 from kalgebra.symbolic.monomials import TooLarge
 from kalgebra.symbolic.nodes import Scalar, swap, x, y
 from kalgebra.symbolic.ranges import proves, range_of
 from kalgebra.symbolic.requirements import requirements
+from kalgebra.symbolic.slopes import differentiated
 from kalgebra.validity.algebra import polynomial
 from kalgebra.validity.claims import Claim, Note, Step, Steps, t
 from kalgebra.validity.registry import rule
@@ -54,7 +54,7 @@ def _ordered(expr: Expr, inside: Domain, goal: Claim) -> Expr | None:
         feature = difference(kink.switch)
         if feature is None or not all(goal.holds(n.subject, n.relation, inside) for n in requirements(feature)):
             return None
-        slope = derivative(feature, x)
+        slope = differentiated(feature, x)
         if not goal.holds(slope, ">=", inside) and not goal.holds(slope, "<=", inside):
             return None
         if not all(goal.holds(n.subject, n.relation, inside) for n in requirements(slope)):
@@ -122,7 +122,7 @@ def markov(goal: Claim) -> Steps:
     """
     upper, inside = _triangle(goal), _interior(goal) if goal.domain.dim == 1 else None
     for u, v in _splittings(upper) if upper is not None else ():
-        wronskian = derivative(u, x) * v - u * derivative(v, x)
+        wronskian = differentiated(u, x) * v - u * differentiated(v, x)
         if is_finite(wronskian) and not wronskian.has(sp.Derivative):
             needs = dict.fromkeys((n.subject, n.relation) for part in (u, v, wronskian) for n in requirements(part))
             if goal.holds(v, "<", inside):

@@ -9,9 +9,9 @@ import sympy as sp
 from sympy import Expr, Mul, S
 
 from kalgebra.symbolic.bounds.asymptotics import substitute
-from kalgebra.symbolic.bounds.signs import derivative
 from kalgebra.symbolic.bounds.spans import Undecided
 from kalgebra.symbolic.monomials import TooLarge
+from kalgebra.symbolic.slopes import differentiated
 from kalgebra.validity.claims import Claim, Note, Sign, Step, Steps, Variable
 from kalgebra.validity.registry import rule
 from kalgebra.validity.rules.bochner import GROUP, dimension_note, level_conditions
@@ -72,7 +72,7 @@ def _truncated_powers(goal: Claim) -> Iterator[tuple[int, dict[Expr, Expr], list
                     break
                 shown = Note("R = {end}", end=end)
                 yield k, weights, conditions, [*notes, shown]
-                profile = derivative(profile, _gap) / (end - _gap)
+                profile = differentiated(profile, _gap) / (end - _gap)
 
 
 def _linear(node: Expr) -> Expr:

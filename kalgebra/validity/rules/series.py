@@ -8,7 +8,8 @@ import sympy
 from sympy import Add, Expr, Interval, Mul, S, oo
 
 from kalgebra.symbolic.functions import function_of
-from kalgebra.validity.algebra import derivative, differentiated, expanded, factored, polynomial
+from kalgebra.symbolic.slopes import differentiated
+from kalgebra.validity.algebra import derivative, expanded, factored, polynomial
 from kalgebra.validity.claims import Claim, Note, Sign, Step, Steps, s
 from kalgebra.validity.normalise import normalise
 from kalgebra.validity.registry import rule

@@ -10,11 +10,11 @@ from sympy import S
 from kalgebra.symbolic.bounds.asymptotics import substitute
 from kalgebra.symbolic.bounds.constants import constant_sign
 from kalgebra.symbolic.bounds.polynomials import factored
-from kalgebra.symbolic.bounds.signs import derivative
 from kalgebra.symbolic.bounds.spans import Undecided
 from kalgebra.symbolic.domains import Constraint, Domain, Sphere
 from kalgebra.symbolic.monomials import TooLarge
 from kalgebra.symbolic.nodes import d, norm, x, y
+from kalgebra.symbolic.slopes import differentiated
 from kalgebra.validity.algebra import polynomial
 from kalgebra.validity.claims import Claim, Note, Step, Steps, s
 from kalgebra.validity.registry import rule
@@ -239,4 +239,4 @@ def gegenbauer_series(goal: Claim) -> Steps:
                 [goal.series(series, sp.Interval(-1, 1)), goal.same(taylor)], notes=[Note("f(t) = {f}", f=series)]
             )
             return
-        slope = factored(derivative(slope, s))
+        slope = factored(differentiated(slope, s))

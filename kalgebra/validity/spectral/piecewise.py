@@ -16,10 +16,10 @@ from kalgebra.symbolic.bounds.constants import compare, is_infinite
 from kalgebra.symbolic.bounds.pieces import cut, exact_roots, first_kink
 from kalgebra.symbolic.bounds.polynomials import factored, is_zero
 from kalgebra.symbolic.bounds.sampling import sampled_signs
-from kalgebra.symbolic.bounds.signs import derivative
 from kalgebra.symbolic.bounds.spans import POSITIVE_LINE, Span, Undecided
 from kalgebra.symbolic.ranges import proves
 from kalgebra.symbolic.requirements import requirements
+from kalgebra.symbolic.slopes import differentiated
 from kalgebra.validity.claims import Claim, Note
 from kalgebra.validity.shapes import is_continuous, is_finite, size
 from kalgebra.validity.spectral.distances import Radial, r
@@ -130,7 +130,7 @@ def stopping_points(profile: Expr, reach: Expr) -> list[Expr]:
     if profile.free_symbols != {r} or first_kink(profile):
         return [reach]
     start = profile.xreplace({r: S.Zero})
-    levels = [profile, derivative(profile, r), *([profile - start] if is_finite(start) else [])]
+    levels = [profile, differentiated(profile, r), *([profile - start] if is_finite(start) else [])]
     firsts = [root for level in levels for root in exact_roots(level, r, Span(reach))[:1]]
     return list(dict.fromkeys([reach, *firsts]))
 
@@ -168,12 +168,12 @@ def held_level(profile: Expr, stop: Expr, goal: Claim) -> Pieces | None:
 
 def slope(pieces: Pieces) -> Pieces:
     """−f′(r)."""
-    return [piece._replace(expr=_tidy(-derivative(piece.expr, r))) for piece in pieces]
+    return [piece._replace(expr=_tidy(-differentiated(piece.expr, r))) for piece in pieces]
 
 
 def descent(pieces: Pieces) -> Pieces:
     """−f′(r)/r, which is −2 times the derivative in r²."""
-    return [piece._replace(expr=_tidy(-derivative(piece.expr, r) / r)) for piece in pieces]
+    return [piece._replace(expr=_tidy(-differentiated(piece.expr, r) / r)) for piece in pieces]
 
 
 @lru_cache(maxsize=1 << 10)

@@ -15,8 +15,8 @@ from sympy import Add, Expr, I, S
 
 from kalgebra.symbolic.bounds.constants import compare
 from kalgebra.symbolic.bounds.polynomials import factored
-from kalgebra.symbolic.bounds.signs import derivative
 from kalgebra.symbolic.monomials import TooLarge
+from kalgebra.symbolic.slopes import differentiated
 from kalgebra.validity.claims import t
 from kalgebra.validity.spectral.distances import r
 from kalgebra.validity.spectral.piecewise import Piece, Pieces
@@ -33,7 +33,7 @@ Oscillation = dict[Expr, tuple[Expr, Expr]]
 def raised(transform: Expr, steps: int) -> Expr:
     """The transform of the same profile, `steps` times two dimensions higher."""
     for _ in range(steps):
-        transform = factored(-2 * sp.pi * derivative(transform, t) / t)
+        transform = factored(-2 * sp.pi * differentiated(transform, t) / t)
     return transform
 
 
@@ -56,7 +56,7 @@ def _damped(waves: Waves, n: Expr, relative: bool) -> Expr:
     numerators = [_z]
     for j in range(max(wave.power for wave in waves)):
         last = numerators[-1]
-        numerators.append(multiplied_out(2 * _z * (half + j) * last - (_z**2 + t**2) * derivative(last, _z)))
+        numerators.append(multiplied_out(2 * _z * (half + j) * last - (_z**2 + t**2) * differentiated(last, _z)))
     slowest = min((wave.rate for wave in waves), key=_ascending) if all(w.rate.is_number for w in waves) else None
     if len({wave.rate for wave in waves}) == 1:
         slowest = next(iter(waves)).rate
@@ -83,7 +83,7 @@ def _gaussian(waves: Waves, n: Expr, relative: bool) -> Expr:
         for wave, weight in waves.items():
             term = sp.exp(-(t**2 - 2 * t * wave.frequency + wave.frequency**2) / (4 * wave.width)) / sp.sqrt(wave.width)
             for _ in range(wave.power):
-                term = derivative(term, t)
+                term = differentiated(term, t)
             total.append(real_and_imaginary(weight * I**wave.power)[0] * term)
         return raised(Add(*total), int(n) // 2) / sp.pi ** ((n - 1) / 2)
     widths = [wave.width for wave in waves]
@@ -91,7 +91,7 @@ def _gaussian(waves: Waves, n: Expr, relative: bool) -> Expr:
     for wave, weight in waves.items():
         factor = S.One
         for _ in range(wave.power // 2):
-            factor = multiplied_out(factor * (n / (2 * _z) - t**2 / (4 * _z**2)) - derivative(factor, _z))
+            factor = multiplied_out(factor * (n / (2 * _z) - t**2 / (4 * _z**2)) - differentiated(factor, _z))
         scale, decay = (wave.width / widest, 1 / wave.width - 1 / widest) if relative else (wave.width, 1 / wave.width)
         total.append(weight * factor.xreplace({_z: wave.width}) * (1 / scale) ** (n / 2) * sp.exp(-decay * t**2 / 4))
     return Add(*total)
@@ -122,7 +122,7 @@ def rational_density(profile: Expr, n: int) -> tuple[Expr, Expr] | None:
             return None
         term = sp.exp(-sp.sqrt(_z) * t) / sp.sqrt(_z)
         for k in range(1, -int(exponent)):
-            term = -derivative(term, _z) / k
+            term = -differentiated(term, _z) / k
         total.append(weight * lead**exponent * term.xreplace({_z: offset / lead}))
     return constant, raised(Add(*total), n // 2)
 
@@ -187,7 +187,7 @@ def compact_density(pieces: Pieces, n: int) -> Oscillation | None:
     found = {end: (a / t, b / t) for end, (a, b) in found.items()}
     for _ in range((n - 3) // 2):
         found = {
-            end: (factored(-(derivative(a, t) + end * b) / t), factored(-(derivative(b, t) - end * a) / t))
+            end: (factored(-(differentiated(a, t) + end * b) / t), factored(-(differentiated(b, t) - end * a) / t))
             for end, (a, b) in found.items()
         }
     return found
