@@ -13,11 +13,11 @@ from kalgebra.errors import FormulaError
 from kalgebra.numeric import patterns
 from kalgebra.numeric.steps import BOTH, CONTRACTIONS, EVERY_COLUMN, LEFT, RIGHT, SNAP_TOLERANCE, Lowered, Step
 from kalgebra.symbolic.domains import Domain, Sphere
+from kalgebra.symbolic.evident import Columns, EvidentSigns, points_in, split_constant
 from kalgebra.symbolic.functions import function_of, matern
 from kalgebra.symbolic.local_series import power_series
 from kalgebra.symbolic.nodes import Comparison, Component, Point, Reduction, Total, is_vector, x
 from kalgebra.symbolic.objects import Same
-from kalgebra.symbolic.orders import Columns, Signs, points_in, split_constant
 from kalgebra.symbolic.singularities import Cancelling, Filled
 
 _SERIES_TERMS = 12
@@ -39,7 +39,7 @@ class _Lowering:
         self.indices: dict[Step, int] = {}
         self.steps: list[Step] = []
         self.lowered: dict[tuple[sp.Expr, Columns], int] = {}
-        self.signs = Signs(domain)
+        self.signs = EvidentSigns(domain)
         self.spheres = [c.columns for c in domain.constraints if isinstance(c.region, Sphere)]
         self.slack = sp.Integer(_SPHERE_SLACK if self.spheres else 1)
 

@@ -8,9 +8,9 @@ from functools import cache
 
 import sympy as sp
 
+from kalgebra.symbolic.evident import Columns, points_in, primitive, split_constant
 from kalgebra.symbolic.functions import function_of
 from kalgebra.symbolic.nodes import Comparison, Component, Point, Total, is_vector, swap, x, y
-from kalgebra.symbolic.orders import Columns, points_in, primitive, split_constant
 
 Term = tuple[sp.Expr, sp.Expr]
 """A constant and the factor that it multiplies."""

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 import sympy as sp
 
+from kalgebra.symbolic.evident import EvidentSigns, points_in, primitive
 from kalgebra.symbolic.functions import function_of
 from kalgebra.symbolic.nodes import Component, Point, Scalar
-from kalgebra.symbolic.orders import Signs, points_in, primitive
 
 _LARGEST_EXPANDED = 40  # Operations in a formula given to SymPy's `series`, whose time grows steeply with them.
 _MOST_TERMS = (12, 12, 5)  # By the nesting of functions, for the same reason.
@@ -51,7 +51,7 @@ def _at_zero(profile: sp.Expr) -> sp.Expr:
 @lru_cache(maxsize=1 << 12)
 def _profile(expr: sp.Expr, subject: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
     """(t, f) with expr = f(t), where t is the subject, its absolute value or its root, and f holds `_T`."""
-    if Signs().nonnegative(subject):
+    if EvidentSigns().nonnegative(subject):
         return sp.sqrt(subject), substituted(expr, subject, _T**2)
     signed = substituted(expr, subject, _SIGNED)
     kinks = [*signed.atoms(sp.Abs, sp.sign), *(power for power in signed.atoms(sp.Pow) if not power.exp.is_integer)]

@@ -14,10 +14,11 @@ from typing import Any
 import sympy as sp
 
 from kalgebra.symbolic.domains import Domain
+from kalgebra.symbolic.evident import Columns, EvidentSigns, points_in, primitive
 from kalgebra.symbolic.functions import function_of, matern, spherical_mean
 from kalgebra.symbolic.local_series import power_series, substituted, varies_with
 from kalgebra.symbolic.nodes import Comparison, Component, Point, Reduction, Scalar, exact
-from kalgebra.symbolic.orders import Approach, Columns, Signs, points_in, primitive
+from kalgebra.symbolic.orders import Approach
 
 _MOST_COSINES = 201
 _LEAST_ORDER = 1e-12  # Orders are floats, and a sum of them that should be 0 must not pass for positive.
@@ -60,7 +61,7 @@ def remove_singularities(
     `values` decide the signs of parameters, and are not substituted. With `from_above`, a quotient by x + y takes at
     x = y = 0 its limit from x, y ≥ 0 on any domain, which is the convention for histograms and no theorem.
     """
-    signs = Signs(domain or Domain(), values or {})
+    signs = EvidentSigns(domain or Domain(), values or {})
     return _Filler(signs, from_above).visit(_name_forms(expr, signs, None), None)[0]
 
 
@@ -69,14 +70,14 @@ def named_forms(expr: sp.Expr, domain: Domain | None = None, values: Mapping[sp.
 
     sin(n·t)/sin(t) becomes a sum of cosines.
     """
-    return _name_forms(expr, Signs(domain or Domain(), values or {}), None)
+    return _name_forms(expr, EvidentSigns(domain or Domain(), values or {}), None)
 
 
 def _rebuilt(expr: sp.Expr, args: list[sp.Expr]) -> sp.Expr:
     return expr if tuple(args) == expr.args else expr.func(*args)
 
 
-def _name_forms(expr: sp.Expr, signs: Signs, columns: Columns) -> sp.Expr:
+def _name_forms(expr: sp.Expr, signs: EvidentSigns, columns: Columns) -> sp.Expr:
     if not points_in(expr) or isinstance(expr, Point | Component | Comparison | Filled):
         return expr
     columns = expr.columns if isinstance(expr, Reduction) else columns
@@ -105,7 +106,7 @@ def _as_sine(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
     return (sp.S.One, base.args[0], count) if isinstance(base, sp.sin) else None
 
 
-def _divide_sines(product: sp.Expr, signs: Signs) -> sp.Expr:
+def _divide_sines(product: sp.Expr, signs: EvidentSigns) -> sp.Expr:
     """Carry out sin(n·t)/sin(t) for a whole n, as in Dirichlet's and Fejér's kernels. It reads 0/0 at every t = kπ."""
     sines = {factor: found for factor in product.args if (found := _as_sine(factor))}
     for above, below in permutations(sines, 2):
@@ -127,7 +128,7 @@ def _divide_sines(product: sp.Expr, signs: Signs) -> sp.Expr:
     return product
 
 
-def _absorb_power(product: sp.Expr, factor: sp.Expr, signs: Signs, columns: Columns) -> sp.Expr:
+def _absorb_power(product: sp.Expr, factor: sp.Expr, signs: EvidentSigns, columns: Columns) -> sp.Expr:
     """Write a factor as scale·t^order·(a function that is 1 at 0), if that cancels a singularity of the product."""
     application, count = factor.as_base_exp()
     nu, t = application.args[0], application.args[-1]
@@ -158,7 +159,7 @@ def _absorb_power(product: sp.Expr, factor: sp.Expr, signs: Signs, columns: Colu
 
 
 def _powers(
-    expr: sp.Expr, signs: Signs, columns: Columns, exponent: sp.Expr = sp.S.One
+    expr: sp.Expr, signs: EvidentSigns, columns: Columns, exponent: sp.Expr = sp.S.One
 ) -> tuple[sp.Expr, dict[sp.Expr, sp.Expr]]:
     """expr^exponent as a constant times powers of bases, split only where the signs allow it."""
     scale, rest = primitive(expr)
@@ -186,7 +187,7 @@ def _powers(
 class _Filler:
     """Works outwards, and fills each singularity at the first subexpression that has a limit there."""
 
-    def __init__(self, signs: Signs, from_above: bool) -> None:
+    def __init__(self, signs: EvidentSigns, from_above: bool) -> None:
         self.signs, self.from_above = signs, from_above
         self.visit = lru_cache(maxsize=None)(self._visit)
 
