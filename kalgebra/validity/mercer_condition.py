@@ -12,8 +12,8 @@ from kalgebra import limits
 from kalgebra.errors import DataError, LimitError
 from kalgebra.kernels.build import kernel
 from kalgebra.kernels.kernel import Kernel
-from kalgebra.numeric.counts import checked_count
 from kalgebra.numeric.quadrature import Box, bounding_box, box_rule, nodes_per_axis
+from kalgebra.options import whole_number
 from kalgebra.validity.gram import GramReport, check_gram, lowest_direction
 
 Array = NDArray[np.float64]
@@ -78,7 +78,7 @@ def check_mercer(k: Kernel | str, box: Box | None = None, *, nodes: int = 512) -
     The condition is equivalent to being PD only for a continuous kernel.
     """
     k = kernel(k) if isinstance(k, str) else k
-    if checked_count("nodes", nodes, 2) > limits.MERCER_CONDITION_NODES:
+    if whole_number("nodes", nodes, 2) > limits.MERCER_CONDITION_NODES:
         raise LimitError(f"Mercer's condition is tested on at most {limits.MERCER_CONDITION_NODES:,} nodes.")
     sides = bounding_box(k.domain, box)
     if (count := nodes_per_axis(nodes, len(sides))) < 2:

@@ -19,8 +19,8 @@ from kalgebra.kernels.build import kernel
 from kalgebra.kernels.evaluation import float_values
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.numeric.balls import BallProgram, exact_point
-from kalgebra.numeric.counts import checked_count
 from kalgebra.numeric.radial import IntegralError, RadialIntegral
+from kalgebra.options import whole_number
 from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.functions import function_of
 from kalgebra.symbolic.nodes import d, x, y
@@ -121,7 +121,7 @@ class Profile:
 
     def log_mass(self, dim: int) -> float:
         """log ∫ G(‖u‖) du over R^dim, which is the area of the unit sphere times ∫ r^(dim−1) G(r) dr."""
-        dim = checked_count("dim", dim)
+        dim = whole_number("dim", dim)
         return math.log(2) + dim / 2 * math.log(math.pi) - math.lgamma(dim / 2) + self.log_moment(dim - 1)
 
     def log_moment(self, power: float) -> float:
@@ -158,9 +158,9 @@ class Profile:
 def radial_profile(k: Kernel, dim: int | None = None) -> Profile:
     """The profile G with k(x, y) = G(‖x − y‖), for points with `dim` columns."""
     float_values(k)
-    if dim is not None and k.domain.dim not in (None, checked_count("dim", dim)):
+    if dim is not None and k.domain.dim not in (None, whole_number("dim", dim)):
         raise DomainError(f"The window is on {k.domain}, not in dimension {dim}. Write it in norm(x-y), on R^d.")
-    domain = k.domain if dim is None else k.domain.with_dim(checked_count("dim", dim))
+    domain = k.domain if dim is None else k.domain.with_dim(whole_number("dim", dim))
     return _profile(k.bound, domain.dim)
 
 
