@@ -20,7 +20,7 @@ from kalgebra.kernels.parameters import Parameter, Value, merge, number
 from kalgebra.kernels.tree import Construction, Formula
 from kalgebra.symbolic.building import substitute
 from kalgebra.symbolic.domains import Domain, Sphere, parse_domain
-from kalgebra.symbolic.nodes import Point, d, is_vector, min_dimension, x, y
+from kalgebra.symbolic.nodes import Comparison, Point, d, is_vector, min_dimension, x, y
 from kalgebra.symbolic.requirements import requirements
 
 
@@ -175,7 +175,25 @@ def center(kernel: Kernel, z: Any) -> Kernel:
         full = point * domain.min_dim if len(point) == 1 else point
         if not all(c.is_Rational for c in point) or not domain.contains(full):
             raise DomainError(f"z must be a point of {domain}, with rational coordinates.")
-    return assemble(nodes.Centered(kernel.tree, *map(Formula, point)), domain, kernel.parameters)
+    if len(point) == 1 and kernel.expr.has(Comparison):
+        if domain.dim is None:
+            raise DomainError("To centre a kernel that uses same(...), give every coordinate of z, or a dimension.")
+        point *= domain.dim
+    tree = nodes.Centered(kernel.tree, *map(Formula, point))
+    return _defined(kernel, tree, domain, "and defined at z")
+
+
+def normalize(kernel: Kernel) -> Kernel:
+    return _defined(kernel, nodes.Normalized(kernel.tree), kernel.domain, "and positive at y = x")
+
+
+def _defined(kernel: Kernel, tree: Construction, domain: Domain, where: str) -> Kernel:
+    try:
+        return assemble(tree, domain, kernel.parameters)
+    except FormulaError:
+        raise FormulaError(
+            f"{str(kernel)[:200]} must be real, finite {where}. Write sin(t)/t as sinc(t), which is 1 at 0."
+        ) from None
 
 
 def rebind(kernel: Kernel, given: Mapping[str, Value]) -> Kernel:

@@ -14,7 +14,7 @@ import sympy as sp
 from kalgebra.errors import FormulaError, ParameterError
 from kalgebra.kernels.leaves import unknown_parameter
 from kalgebra.kernels.parameters import Parameter, Params, Value
-from kalgebra.kernels.tree import Construction, Normalized, Sum, Times
+from kalgebra.kernels.tree import Construction, Sum, Times
 from kalgebra.symbolic.building import substitute
 from kalgebra.symbolic.domains import Domain
 from kalgebra.symbolic.printing import to_latex, to_text, to_unicode
@@ -145,9 +145,9 @@ class Kernel:
 
     def normalized(self) -> Kernel:
         """K(x, y) / √(K(x, x)·K(y, y)), whose diagonal is 1."""
-        from kalgebra.kernels.closure import assemble
+        from kalgebra.kernels.closure import normalize
 
-        return assemble(Normalized(self.tree), self.domain, self.parameters)
+        return normalize(self)
 
     def compose(self, f: Any, domain: str | Domain | None = None) -> Kernel:
         """K(f(x), f(y)) on `domain`.

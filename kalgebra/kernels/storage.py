@@ -21,6 +21,7 @@ from kalgebra.kernels.parameters import Parameter, number
 from kalgebra.kernels.tree import Construction, Formula
 from kalgebra.symbolic.domains import parse_domain
 from kalgebra.symbolic.functions import FUNCTIONS
+from kalgebra.symbolic.grammar import limited_tokens
 from kalgebra.symbolic.nodes import min_dimension, parameters
 from kalgebra.symbolic.parser import parse
 from kalgebra.symbolic.printing import to_text
@@ -38,9 +39,17 @@ def to_json(kernel: Kernel) -> str:
     return json.dumps(document)
 
 
+def _readable(expr: sp.Basic) -> str:
+    """Printing adds signs and brackets, so a formula that was read at the edge of the limits may print past them."""
+    text = to_text(expr)
+    if len(text) > limits.FORMULA_TOKENS or text.count("(") > limits.FORMULA_NESTING:
+        limited_tokens(text)
+    return text
+
+
 def _write(tree: Construction) -> dict[str, Any]:
     if isinstance(tree, Formula):
-        expr, *hidden = map(to_text, tree.args)
+        expr, *hidden = map(_readable, tree.args)
         return {"op": tree.tag, "formula": expr} | ({"requires": hidden} if hidden else {})
     node: dict[str, Any] = {"op": tree.tag, "of": [_write(child) for child in tree.children]}
     if isinstance(tree, nodes.Apply):
@@ -68,6 +77,8 @@ def from_json(text: str | bytes) -> Kernel:
 def _read_kernel(document: Any) -> Kernel:
     if document["format"] != FORMAT or type(document["format"]) is not int:
         raise FormulaError(f"This kalgebra reads kernels of format {FORMAT}, not {document['format']!r}. Upgrade it.")
+    if _count(document["tree"]) > limits.CONSTRUCTION_NODES:
+        raise LimitError(f"A construction has at most {limits.CONSTRUCTION_NODES:,} operations.")
     tree = _read(document["tree"])
     stored = [
         Parameter(p["name"], None if p["value"] is None else number(p["name"], p["value"]), _range(p["range"]))
@@ -76,6 +87,10 @@ def _read_kernel(document: Any) -> Kernel:
     if sorted(p.name for p in stored) != [symbol.name for symbol in parameters(tree)]:
         raise ValueError("its parameters are not those of its formulas")
     return assemble(tree, parse_domain(document["domain"]), stored)
+
+
+def _count(node: Any) -> int:
+    return 1 + sum(map(_count, node["of"])) if "of" in node else 1
 
 
 def _range(text: str) -> Any:

@@ -12,7 +12,18 @@ from kalgebra import limits
 from kalgebra.errors import LimitError
 from kalgebra.symbolic import building
 from kalgebra.symbolic.functions import FUNCTIONS
-from kalgebra.symbolic.nodes import diagonal, in_coordinates, is_vector, on_columns, pull_back, swap, x, y
+from kalgebra.symbolic.nodes import (
+    Comparison,
+    diagonal,
+    extent,
+    in_coordinates,
+    is_vector,
+    on_columns,
+    pull_back,
+    swap,
+    x,
+    y,
+)
 from kalgebra.symbolic.requirements import POWER, guard, guards
 
 
@@ -23,11 +34,16 @@ class Construction(sp.Basic):
     """The node's name in stored kernels."""
     depth: int
     size: int
+    given: int
+    """The size of the formulas at its leaves, together."""
 
     def __new__(cls, *args: Any) -> Any:
         node = super().__new__(cls, *args)
         node.depth = 1 + max((child.depth for child in node.children), default=0)
         node.size = 1 + sum(child.size for child in node.children)
+        node.given = sum(child.given for child in node.children) if node.children else extent(args[0])[0]
+        if node.given > limits.CONSTRUCTION_FORMULA_NODES:
+            raise LimitError(f"A construction's formulas have at most {limits.CONSTRUCTION_FORMULA_NODES:,} parts.")
         if node.depth > limits.FORMULA_NESTING or node.size > limits.CONSTRUCTION_NODES:
             raise LimitError(
                 f"A construction nests at most {limits.FORMULA_NESTING} levels deep, "
@@ -45,7 +61,7 @@ class Construction(sp.Basic):
 
     @cached_property
     def flat(self) -> sp.Expr:
-        return self._flatten()
+        return building.bounded(self._flatten(), self.given)
 
     @cached_property
     def guards(self) -> tuple[sp.Expr, ...]:
@@ -87,7 +103,7 @@ class Sum(Construction):
     tag = "sum"
 
     def _flatten(self) -> sp.Expr:
-        return sp.Add(*(child.flat for child in self.children))
+        return building.add([child.flat for child in self.children])
 
 
 class Times(Construction):
@@ -96,7 +112,7 @@ class Times(Construction):
     tag = "product"
 
     def _flatten(self) -> sp.Expr:
-        return building.checked(sp.Mul(*(child.flat for child in self.children)))
+        return building.multiply([child.flat for child in self.children])
 
 
 class DirectSum(Sum):
@@ -153,7 +169,7 @@ class OnColumns(Construction):
         return tuple(map(int, self.args[1]))
 
     def _flatten(self) -> sp.Expr:
-        return on_columns(self.child.flat, self.columns)
+        return building.finite(on_columns(self.child.flat, self.columns))
 
     def _guards(self) -> list[sp.Expr]:
         return [on_columns(needed, self.columns) for needed in self.child.guards]
@@ -170,11 +186,11 @@ class Pullback(Construction):
         return images[0] if len(images) == 1 else images
 
     def _flatten(self) -> sp.Expr:
-        return pull_back(self.child.flat, self.map)
+        return pull_back(self.child.flat, self.map, building.substitute)
 
     def _guards(self) -> list[sp.Expr]:
         own = [needed for image in self.children[1:] for needed in image.guards]
-        return own + [pull_back(needed, self.map) for needed in self.child.guards]
+        return own + [pull_back(needed, self.map, building.substitute) for needed in self.child.guards]
 
 
 class Normalized(Construction):
@@ -183,7 +199,7 @@ class Normalized(Construction):
     tag = "normalized"
 
     def _flatten(self) -> sp.Expr:
-        scale = building.power(diagonal(self.child.flat), -sp.S.Half)
+        scale = building.power(building.substitute(self.child.flat, {y: x}), -sp.S.Half)
         return sp.Mul(self.child.flat, scale, swap(scale))
 
     def _guards(self) -> list[sp.Expr]:
@@ -197,10 +213,11 @@ class Centered(Construction):
 
     def _flatten(self) -> sp.Expr:
         kernel, z = self.child.flat, [coordinate.flat for coordinate in self.children[1:]]
-        if len(z) > 1:
+        if len(z) > 1 or kernel.has(Comparison):
             kernel = in_coordinates(kernel, len(z))
         at_x, at_y = ({p: z[0]} if len(z) == 1 else {p[i]: c for i, c in enumerate(z)} for p in (x, y))
-        return sp.Add(kernel, -kernel.xreplace(at_x), -kernel.xreplace(at_y), kernel.xreplace(at_x | at_y))
+        left, right, both = (building.substitute(kernel, table) for table in (at_x, at_y, at_x | at_y))
+        return building.add([kernel, -left, -right, both])
 
 
 NODES: dict[str, type[Construction]] = {

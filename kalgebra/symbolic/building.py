@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache
 
 import sympy as sp
 
 from kalgebra import limits
 from kalgebra.errors import FormulaError, LimitError
 from kalgebra.symbolic.functions import Function, function_of, step
-from kalgebra.symbolic.nodes import too_many_digits, within_limits
+from kalgebra.symbolic.nodes import extent, too_many_digits, within_limits
 
 _LARGEST_FACTORIAL = 440
 """Gamma of a larger whole number has more digits than the limit."""
@@ -43,15 +43,60 @@ def checked(expr: sp.Expr) -> sp.Expr:
                 within_limits(factor)
             elif factor.is_number:
                 _check_constant(factor)
-            elif factor.is_Pow and factor.exp.is_Rational:
+            elif factor.is_Pow and factor.base.is_Atom:
+                finite(factor.base)  # SymPy writes 0^-a as zoo^a.
+            if factor.is_Pow and factor.exp.is_Rational and not factor.base.is_Rational:
                 _check_exponent(factor.exp)
     return expr
 
 
-def _check_constant(constant: sp.Expr) -> None:
-    if constant.has(sp.zoo, sp.nan, sp.oo, -sp.oo):
+def finite(expr: sp.Expr) -> sp.Expr:
+    if expr.has(sp.zoo, sp.nan, sp.oo, -sp.oo):
         raise FormulaError("This is not finite: it divides by 0, or meets a pole.")
-    value = constant.evalf(15)
+    return expr
+
+
+def check_growth(size: int, given: int) -> None:
+    """Refuse a formula that repeats its parts so often that it is far longer than what was given."""
+    if size > max(limits.WRITTEN_OUT_NODES, limits.WRITTEN_OUT_GROWTH * given):
+        raise LimitError(
+            f"Written out, this formula has more than {limits.WRITTEN_OUT_NODES:,} parts, and more than "
+            f"{limits.WRITTEN_OUT_GROWTH} times those given. Nest fewer operations, or transform the data first."
+        )
+
+
+def bounded(expr: sp.Expr, given: int) -> sp.Expr:
+    """expr, made of `given` parts, if it is neither too long nor too deep to work on."""
+    size, depth = extent(expr)
+    check_growth(size, given)
+    if depth > limits.FORMULA_DEPTH:
+        raise LimitError(f"Written out, a formula nests at most {limits.FORMULA_DEPTH} operations deep.")
+    return expr
+
+
+def add(terms: Sequence[sp.Expr]) -> sp.Expr:
+    """The sum. The denominators of like terms multiply, so each partial coefficient is checked first."""
+    totals: dict[sp.Expr, sp.Expr] = {}
+    for coefficient, rest in (part.as_coeff_Mul() for term in terms for part in sp.Add.make_args(term)):
+        totals[rest] = within_limits(totals[rest] + coefficient) if rest in totals else coefficient
+    return terms[0] if len(terms) == 1 else checked(sp.Add(*terms))
+
+
+def multiply(factors: Sequence[sp.Expr]) -> sp.Expr:
+    """All at once: multiplying in pairs would let SymPy distribute 2*(x+y)*z."""
+    coefficient = sp.S.One
+    for factor in factors:
+        coefficient = checked(coefficient * factor.as_coeff_Mul()[0])
+    return checked(sp.Mul(*factors))
+
+
+@lru_cache(maxsize=1024)
+def _check_constant(constant: sp.Expr) -> None:
+    finite(constant)
+    try:
+        value = constant.evalf(15)
+    except Exception:  # mpmath gives up on a series with errors of several kinds.
+        raise FormulaError("This constant cannot be computed. Give its value as a number.") from None
     if not value.is_real:
         raise FormulaError("This is not a real number.")
     if value.is_Float and value and abs(value._mpf_[2] + value._mpf_[3]) > limits.NUMBER_DIGITS * math.log2(10):
@@ -73,7 +118,24 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         raise too_many_digits()
     if isinstance(base, sp.exp):
         return _exponential(base.args[0] * exponent)
-    return checked(base**exponent)
+    return checked(_power_by_primes(base, exponent))
+
+
+def _power_by_primes(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    """SymPy would write 12^0.723456789 as the billionth root of a whole number. It leaves powers of primes alone."""
+    if not exponent.is_Rational or exponent.is_Integer:
+        return base**exponent
+    primes, others = [], []
+    for factor in sp.Mul.make_args(base):
+        number, root = (factor, sp.S.One) if factor.is_Rational else factor.as_base_exp()
+        whole = number.is_Rational and root.is_Rational and number != 0
+        if whole and (root * exponent).q > limits.NUMBER_DIGITS / math.log10(1 + abs(number.p) * number.q):
+            counts = abs(number).factors(limit=1 << 15)
+            primes += [sp.Integer(prime) ** (count * root * exponent) for prime, count in counts.items()]
+            others.append(sp.sign(number))
+        else:
+            others.append(factor)
+    return sp.Mul(*primes, sp.Mul(*others) ** exponent) if primes else base**exponent
 
 
 def _exponential(t: sp.Expr) -> sp.Expr:
@@ -81,12 +143,28 @@ def _exponential(t: sp.Expr) -> sp.Expr:
         # There is nothing to simplify, and SymPy takes milliseconds for each term to find that out.
         return sp.exp(t, evaluate=False)
     # SymPy turns exp(n·log(a)) into a^n, however large n is.
+    powers = {}
     for term in sp.Add.make_args(t):
         coefficient, rest = term.as_coeff_Mul()
         for logarithm in sp.Mul.make_args(rest):
             if isinstance(logarithm, sp.log) and (rest / logarithm).is_number:
-                power(logarithm.args[0], coefficient)
-    return checked(sp.exp(t))
+                raised = power(logarithm.args[0], coefficient)
+                powers |= {term: raised} if rest == logarithm else {}
+    return multiply([*powers.values(), sp.exp(t - sp.Add(*powers))])
+
+
+def _check_bessel(name: str, order: sp.Expr, t: sp.Expr) -> None:
+    if abs(order) > limits.EXPONENT:
+        raise LimitError(f"The order of {name} is at most {limits.EXPONENT:,} in size.")
+    # SymPy computes a constant to learn its sign, with series that cancel ever more as these bounds are passed.
+    if t.is_number and t != 0:
+        largest, digits = limits.CONSTANT_BESSEL_ORDER, limits.CONSTANT_BESSEL_DIGITS
+        near = abs(order.evalf(2 * digits) - round(order)) < 10**-digits and not order.is_Integer
+        if abs(order) > largest or near or abs(t) > 10**digits:
+            raise LimitError(
+                f"{name} of two numbers takes an order up to {largest}, and numbers of up to {digits} digits. "
+                "Give its value as a number."
+            )
 
 
 def apply(function: Function, *args: sp.Expr) -> sp.Expr:
@@ -94,8 +172,11 @@ def apply(function: Function, *args: sp.Expr) -> sp.Expr:
         return _exponential(*args)
     if function.node is sp.gamma and args[0].is_number and abs(args[0]) > _LARGEST_FACTORIAL:
         raise too_many_digits()
-    if function.arity == 2 and args[0].is_number and abs(args[0]) > limits.EXPONENT:
-        raise LimitError(f"The order of {function.name} is at most {limits.EXPONENT:,} in size.")
+    if function.arity == 2 and args[0].is_number:
+        _check_bessel(function.name, *args)
+    # SymPy compares every two arguments, each time that it rebuilds the node.
+    if function.arity is None and sum(len(function.node.make_args(arg)) for arg in args) > limits.EXTREMUM_ARGUMENTS:
+        raise LimitError(f"{function.name} takes at most {limits.EXTREMUM_ARGUMENTS} arguments.")
     if function.node is sp.Abs and not args[0].is_real:
         return _absolute(args[0])
     result = function.node(*args)
@@ -113,7 +194,7 @@ def substitute(expr: sp.Basic, values: Mapping[sp.Basic, sp.Expr]) -> sp.Expr:
 
     @cache
     def visit(node: sp.Basic) -> sp.Basic:
-        if not node.args:
+        if node in values or not node.args or isinstance(node, sp.Tuple):
             return values.get(node, node)
         args = tuple(map(visit, node.args))
         if args == node.args:
@@ -123,6 +204,6 @@ def substitute(expr: sp.Basic, values: Mapping[sp.Basic, sp.Expr]) -> sp.Expr:
         function = function_of(node)
         if function:
             return apply(function, *args)
-        return checked(node.func(*args)) if node.is_Add or node.is_Mul else node.func(*args)
+        return add(args) if node.is_Add else multiply(args) if node.is_Mul else node.func(*args)
 
     return visit(expr) if values else expr

@@ -38,6 +38,7 @@ _FACTOR = re.compile(
     + _WIDTH.format("outer")
 )
 _COLUMNS = re.compile(r"on\[(\d{1,9}(?:,\d{1,9})*)\]$")
+_POWERS = re.compile(r"(?<=[Rs)\]\[])\^(\d{1,9})")
 _LEAST = re.compile(r",d>=(\d{1,9})$")
 
 
@@ -56,8 +57,12 @@ def _read(text: str) -> Domain:
         body = re.sub(pattern, plain, body)
     body = body.translate(_PLAIN)
     least = _LEAST.search(body)
+    if sum(map(int, _POWERS.findall(body))) > 2 * limits.DIMENSION:
+        raise LimitError(f"A domain has at most {limits.DIMENSION:,} columns, and its parts twice as many together.")
     parts = [_part(part, text) for part in (body[: least.start()] if least else body).split("&")]
-    domain = reduce(Domain.__and__, parts, Domain(min_dim=int(least[1]) if least else 1))
+    widths = (Domain(part.dim, (), part.min_dim) for part in parts)
+    space = reduce(Domain.__and__, widths, Domain(min_dim=int(least[1]) if least else 1))
+    domain = replace(space, constraints=tuple(constraint for part in parts for constraint in part.constraints))
     return replace(domain, names=_names(names, domain)) if named else domain
 
 

@@ -31,7 +31,11 @@ class Constraint:
     columns: tuple[int, ...] | None = None
 
     def covers(self, column: int) -> bool:
-        return self.columns is None or column in self.columns
+        return self.columns is None or column in self._members
+
+    @cached_property
+    def _members(self) -> frozenset[int]:
+        return frozenset(self.columns or ())
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,7 +58,10 @@ class Domain:
         if self.dim is not None and self.dim < least:
             raise DomainError(f"The domain has dimension {self.dim}, but {least} or more columns are needed.")
         object.__setattr__(self, "min_dim", self.dim or least)
-        object.__setattr__(self, "constraints", _normal_form(self.constraints, self.dim))
+        try:
+            object.__setattr__(self, "constraints", _normal_form(self.constraints, self.dim))
+        except TypeError:  # SymPy cannot order log(6) - log(2) and log(3).
+            raise DomainError("Two ends of intervals are too close to be ordered. Write equal ends alike.") from None
 
     @cached_property
     def objects(self) -> dict[int, Objects]:
@@ -68,10 +75,26 @@ class Domain:
     def interval(self, column: int | None = None) -> Interval:
         """An interval that holds the given coordinate of every point, or all the coordinates."""
         if column is None and self.dim and any(c.columns for c in self.constraints):
-            return reduce(Interval.__or__, {self.interval(i) for i in range(self.dim)})
-        applying = [c for c in self.constraints if (c.columns is None if column is None else c.covers(column))]
-        bounds = (c.region if isinstance(c.region, Interval) else _ENCLOSING.get(type(c.region)) for c in applying)
-        return reduce(Interval.__and__, filter(None, bounds), REALS)
+            return reduce(Interval.__or__, map(self._within, {self._owners.get(i, ()) for i in range(self.dim)}))
+        return self._within(() if column is None else self._owners.get(column, ()))
+
+    @cached_property
+    def _owners(self) -> dict[int, tuple[int, ...]]:
+        """For each column that constraints list, their positions."""
+        owners: dict[int, tuple[int, ...]] = {}
+        for position, constraint in enumerate(self.constraints):
+            for column in constraint.columns or ():
+                owners[column] = (*owners.get(column, ()), position)
+        return owners
+
+    @cached_property
+    def _everywhere(self) -> tuple[int, ...]:
+        return tuple(position for position, constraint in enumerate(self.constraints) if constraint.columns is None)
+
+    def _within(self, positions: tuple[int, ...]) -> Interval:
+        regions = (self.constraints[position].region for position in self._everywhere + positions)
+        bounds = [r if isinstance(r, Interval) else _ENCLOSING[type(r)] for r in regions if not isinstance(r, Objects)]
+        return reduce(Interval.__and__, bounds) if bounds else REALS
 
     def contains(self, point: Sequence[Any]) -> bool:
         """Decide exactly whether rational coordinates (int, Fraction, fmpq or SymPy) lie in the domain."""
@@ -131,20 +154,29 @@ class Domain:
 
     def __le__(self, other: Domain) -> bool:
         """Whether this domain is provably a subset of the other."""
+        if self == other:
+            return True
         if (other.dim or self.dim) != self.dim or other.min_dim > self.min_dim or self.objects != other.objects:
             return False
         wanted = other.with_dim(self.dim).constraints if self.dim else other.constraints
-        return all(c in self.constraints or self._implies(c) for c in wanted)
+        return all(map(self._implies, set(wanted) - set(self.constraints)))
 
     def _implies(self, constraint: Constraint) -> bool:
         region = constraint.region
-        return isinstance(region, Interval) and all(self.interval(i) <= region for i in constraint.columns or [None])
+        if not isinstance(region, Interval):
+            return False
+        if constraint.columns is None:
+            return self.interval() <= region
+        return all(self._within(owners) <= region for owners in {self._owners.get(i, ()) for i in constraint.columns})
 
     def __str__(self) -> str:
         text = self._as_product() or self._as_intersection()
         if self.dim is None and self.min_dim > 1:
             text += f", d >= {self.min_dim}"
         return f"{text} named {json.dumps(self.names, ensure_ascii=False)}" if self.names else text
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Domain, (self.dim, self.constraints, self.min_dim, self.names)
 
     def __repr__(self) -> str:
         return f"Domain({str(self)!r})"
@@ -155,8 +187,8 @@ class Domain:
         owners: dict[int, Constraint] = {i: c for c in self.constraints for i in c.columns or ()}
         if len(owners) < sum(len(c.columns or ()) for c in self.constraints):
             return None
-        factors = []
-        for owner, run in itertools.groupby(range(self.dim), lambda i: owners.get(i, Constraint(REALS))):
+        factors, free = [], Constraint(REALS)
+        for owner, run in itertools.groupby(range(self.dim), lambda i: owners.get(i, free)):
             width = len(list(run))
             if type(owner.region) in _ENCLOSING and width != len(owner.columns or ()):
                 return None
@@ -189,11 +221,11 @@ def _normal_form(constraints: Iterable[Constraint], dim: int | None) -> tuple[Co
         elif isinstance(region, Interval) and columns is None:
             every &= region
         else:
-            for column in columns or range(dim or 1):
-                single[column] = _meet(single.get(column, REALS), region, column)
+            for met, alike in _narrowed(single, columns or range(dim or 1), region):
+                single |= dict.fromkeys(alike, met)
     groups: dict[Interval | Objects, list[int]] = defaultdict(list)
-    for column in range(dim) if dim and single and every != REALS else sorted(single):
-        groups[_meet(single.get(column, REALS), every, column)].append(column)
+    for met, alike in _narrowed(single, range(dim) if dim and single and every != REALS else sorted(single), every):
+        groups[met] += alike
     if dim and single:
         whole = [r for r, columns in groups.items() if len(columns) == dim and isinstance(r, Interval)]
         every = whole[0] if whole else REALS
@@ -201,9 +233,19 @@ def _normal_form(constraints: Iterable[Constraint], dim: int | None) -> tuple[Co
         raise DomainError("The domain holds no point: an interval is empty, or two intervals do not overlap.")
     return (
         *([Constraint(every)] if every != REALS else []),
-        *(Constraint(region, tuple(columns)) for region, columns in groups.items() if region != every),
+        *(Constraint(region, tuple(sorted(columns))) for region, columns in groups.items() if region != every),
         *(Constraint(rounds[key], key) for key in sorted(rounds, key=lambda key: key or ())),
     )
+
+
+def _narrowed(
+    regions: dict[int, Interval | Objects], columns: Iterable[int], region: Interval | Objects
+) -> list[tuple[Interval | Objects, list[int]]]:
+    """The columns' regions, each met with another. Columns that share one are taken together, as they may be many."""
+    alike: dict[int, list[int]] = defaultdict(list)
+    for column in columns:
+        alike[id(regions.get(column, REALS))].append(column)
+    return [(_meet(regions.get(run[0], REALS), region, run[0]), run) for run in alike.values()]
 
 
 def _meet(a: Interval | Objects, b: Interval | Objects, column: int) -> Interval | Objects:

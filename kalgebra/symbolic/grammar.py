@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import lark
 
-from kalgebra.errors import FormulaError
+from kalgebra import limits
+from kalgebra.errors import FormulaError, LimitError
 from kalgebra.symbolic.lexer import Lexer, pointing
+from kalgebra.symbolic.literals import read_columns, read_number
 
 # Juxtaposition stays flat inside `product`, so that its ambiguous uses can be refused with a suggestion.
 _GRAMMAR = """
@@ -46,7 +49,28 @@ class _Tokens(lark.lexer.Lexer):
         pass
 
     def lex(self, text: str) -> Any:  # type: ignore[override]
-        return iter(Lexer(text).read())
+        return iter(limited_tokens(text))
+
+
+def limited_tokens(text: str) -> list[lark.Token]:
+    """The tokens, within every limit that shows in them. Building a long formula takes seconds, and this does not."""
+    tokens = Lexer(text).read()
+    columns = tower = 0
+    for position, token in enumerate(tokens):
+        before = [earlier.type for earlier in tokens[max(0, position - 2) : position]]
+        if token.type == "NUMBER":
+            if read_number(token).p > limits.EXPONENT and token.isdigit() and before[1:] == ["POWER"]:
+                raise LimitError(f"An exponent is at most {limits.EXPONENT:,} in size.")
+        elif token.type == "INDEX":
+            with suppress(FormulaError):  # The builder reports it, with its place.
+                columns += sum(map(len, read_columns(token)))
+        elif token.type == "POWER":
+            tower = tower + 1 if before[:1] == ["POWER"] else 1
+        if tower > limits.FORMULA_NESTING:
+            raise LimitError(f"A formula nests at most {limits.FORMULA_NESTING} levels deep.")
+    if columns > limits.DIMENSION:
+        raise LimitError(f"A formula lists at most {limits.DIMENSION:,} columns in all. Select them with .on(columns).")
+    return tokens
 
 
 @cache

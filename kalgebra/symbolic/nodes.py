@@ -206,6 +206,15 @@ def bare_points(expr: sp.Basic) -> frozenset[Point]:
     return frozenset().union(*map(bare_points, expr.args))
 
 
+@lru_cache(maxsize=1 << 16)
+def extent(expr: sp.Basic) -> tuple[int, int]:
+    """The size and the depth of expr written out. SymPy shares repeated parts, but most work on them is repeated."""
+    if not expr.args or isinstance(expr, Component | sp.Tuple):
+        return 1, 1
+    sizes, depths = zip(*map(extent, expr.args), strict=True)
+    return 1 + sum(sizes), 1 + max(depths)
+
+
 def is_vector(expr: sp.Basic) -> bool:
     """Whether expr has one value for each coordinate."""
     return bool(bare_points(expr))
@@ -306,13 +315,15 @@ def on_columns(expr: sp.Expr, columns: Sequence[int]) -> sp.Expr:
     return at_column(_rewrite(expr, len(columns), change), columns[0])
 
 
-def pull_back(expr: sp.Expr, mapping: sp.Expr | Sequence[sp.Expr]) -> sp.Expr:
+def pull_back(
+    expr: sp.Expr, mapping: sp.Expr | Sequence[sp.Expr], substitute: Callable[..., sp.Expr] = sp.Basic.xreplace
+) -> sp.Expr:
     """K(g(x), g(y)), where g is a vector expression in x, one scalar, or a sequence of scalars."""
     if isinstance(mapping, sp.Expr) and is_vector(mapping):
-        return expr.xreplace({x: mapping, y: swap(mapping)})
+        return substitute(expr, {x: mapping, y: swap(mapping)})
     images = [mapping] if isinstance(mapping, sp.Expr) else list(mapping)
     table = {point[i]: g for i, image in enumerate(images) for point, g in ((x, image), (y, swap(image)))}
-    return in_coordinates(expr, len(images)).xreplace(table)
+    return substitute(in_coordinates(expr, len(images)), table)
 
 
 def exact(value: Any) -> sp.Expr:

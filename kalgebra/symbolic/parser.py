@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
@@ -20,6 +18,7 @@ from kalgebra.symbolic.ambiguity import misread_name, misread_product
 from kalgebra.symbolic.functions import FUNCTIONS
 from kalgebra.symbolic.grammar import syntax_tree
 from kalgebra.symbolic.lexer import pointing
+from kalgebra.symbolic.literals import read_columns, read_number
 from kalgebra.symbolic.nodes import (
     Point,
     Product,
@@ -28,11 +27,10 @@ from kalgebra.symbolic.nodes import (
     at_column,
     bare_points,
     d,
-    exact,
+    extent,
     is_vector,
     parameter,
     replace_bare,
-    too_many_digits,
     x,
     y,
 )
@@ -115,9 +113,7 @@ class _Builder:
             self.depth -= 1
 
     def number(self, token: Token) -> sp.Expr:
-        if len(token) > 2 * limits.NUMBER_DIGITS or re.search(r"[eE][-+]?\d{5}", token):
-            raise too_many_digits()
-        return exact(Decimal(str(token)))
+        return read_number(token)
 
     def name(self, token: Token) -> sp.Expr:
         if token in _RESERVED:
@@ -132,22 +128,15 @@ class _Builder:
     def sum(self, first: Node, *rest: Any) -> sp.Expr:
         terms = [self.term(*first.children)]
         terms += [self.term(sign, *term.children) for sign, term in zip(rest[::2], rest[1::2], strict=True)]
-        return building.checked(sp.Add(*terms))
+        return building.bounded(building.add(terms), len(self.text))
 
     def term(self, *children: Any) -> sp.Expr:
-        return self.multiply(self.factors_of_term(children))
+        return building.multiply(self.factors_of_term(children))
 
     def factors_of_term(self, children: Sequence[Any]) -> list[sp.Expr]:
         *signs, body = children
         factors = self.factors(body) if body.data == "product" else [self.visit(body)]
         return [*(sp.S.NegativeOne for sign in signs if sign.type == "MINUS"), *factors]
-
-    def multiply(self, factors: Sequence[sp.Expr]) -> sp.Expr:
-        """All at once: multiplying in pairs would let SymPy distribute 2*(x+y)*z."""
-        coefficient = sp.S.One
-        for factor in factors:
-            coefficient = building.checked(coefficient * factor.as_coeff_Mul()[0])
-        return building.checked(sp.Mul(*factors))
 
     def factors(self, product: Node) -> list[sp.Expr]:
         if problem := misread_product(product):
@@ -219,7 +208,7 @@ class _Builder:
 
     def power(self, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         result = building.power(base, exponent)
-        if not (exponent.is_Integer and exponent >= 0):
+        if not (exponent.is_Integer and exponent >= 0) and not (base.is_Rational and base.p > 0):
             self.record(POWER, base, exponent)
         return result
 
@@ -236,7 +225,7 @@ class _Builder:
         return self.visit(first)
 
     def index(self, operand: Node, token: Token) -> sp.Expr:
-        vector, columns = self.visit(operand), _columns(token)
+        vector, columns = self.visit(operand), tuple(column for run in read_columns(token) for column in run)
         if not is_vector(vector) or any(point in self.slices for point in bare_points(vector)):
             raise FormulaError("Only x, y and expressions in them have components.")
         if len(columns) == 1:
@@ -253,6 +242,7 @@ class _Builder:
             return reduction(replace_bare(body, whole), *choices)
         if len({len(columns or ()) for columns in choices}) > 1:
             raise FormulaError("These vectors have different widths. Select as many columns from each.")
+        building.check_growth(max(len(columns or ()) for columns in choices) * extent(body)[0], len(self.text))
         rows = zip(*([source[i] for i in columns or ()] for source, columns in sources.values()), strict=True)
         return reduction.fold(*(replace_bare(body, dict(zip(sources, row, strict=True))) for row in rows))
 
@@ -267,7 +257,7 @@ class _Builder:
     def inner_product(self, a: sp.Expr, b: sp.Expr) -> sp.Expr:
         if is_vector(a) != is_vector(b):
             raise FormulaError("dot needs two vectors. For a weighted sum of the coordinates, write a*sum(x).")
-        return self.reduce(Total, self.multiply([a, b])) if is_vector(a) else self.multiply([a, b])
+        return self.reduce(Total, building.multiply([a, b])) if is_vector(a) else building.multiply([a, b])
 
     def angle(self, opening: Token, a: Node, comma: Token, b: Node, closing: Token) -> sp.Expr:
         return self.inner_product(self.visit(a), self.visit(b))
@@ -283,7 +273,7 @@ class _Builder:
 
     def fraction(self, token: Token, numerator: Node, denominator: Node) -> sp.Expr:
         above, below = (self.parts(Tree("factor", [node])) for node in (numerator, denominator))
-        return self.multiply([*above, *(self.power(part, sp.S.NegativeOne) for part in below)])
+        return building.multiply([*above, *(self.power(part, sp.S.NegativeOne) for part in below)])
 
     def root(self, order: Token, operand: Node) -> sp.Expr:
         return self.power(self.visit(operand), sp.Rational(1, int(order)))
@@ -344,7 +334,7 @@ class _Builder:
             shorthand, argument = parse(SHORTHANDS[name]), {parameter("t"): args[0]}
             for needed in shorthand.guards:
                 self.record(needed.name, *(building.substitute(arg, argument) for arg in needed.args[1:]))
-            return building.substitute(shorthand.expr, argument)
+            return building.bounded(building.substitute(shorthand.expr, argument), len(self.text))
         result = building.apply(FUNCTIONS[name], *args)
         self.record(name, *args)
         return result
@@ -359,19 +349,3 @@ def _position(node: Node | Token) -> int:
     while isinstance(node, Tree):
         node = node.children[0]
     return node.start_pos or 0
-
-
-def _columns(text: str) -> tuple[int, ...]:
-    columns: list[int] = []
-    for part in text.split(","):
-        found = re.fullmatch(r"\s*(?:(\d{0,9})\s*:\s*)?(\d{1,9})\s*", part)
-        if not found:
-            raise FormulaError("Columns are counted from 0, and a range has an end: x[0], x[0,2] or x[0:3].")
-        end = int(found[2])
-        chosen = range(end, end + 1) if found[1] is None else range(int(found[1] or 0), end)
-        if chosen.stop > limits.DIMENSION or len(columns) + len(chosen) > limits.DIMENSION:
-            raise LimitError(f"A point has at most {limits.DIMENSION:,} columns.")
-        columns += chosen
-    if not columns:
-        raise FormulaError("This range holds no column.")
-    return tuple(columns)

@@ -183,3 +183,32 @@ def test_a_stored_kernel_of_format_1_opens_whole():
     left = ka.exp(ka.gaussian(0.5, "R^2")) + ka.cosh(ka.polynomial(2).normalized()) * ka.conformal("x[0]")
     right = ka.kernel("a*sqrt(x*y)^2", "[0,inf)") ** 2 + ka.angular().centered().compose("2*x")
     assert kernel == ka.direct_sum(left, ka.tensor_product(right, ka.delta()))
+
+
+@pytest.mark.parametrize("text", ["sqrt(x*y)^2", "exp(log(x) + log(y))", "sum(sqrt(x)^2*y)"])
+def test_a_part_that_cancelled_is_still_undefined_on_data(text):
+    k = ka.kernel(text)
+    np.testing.assert_allclose(k([0, 1, 2]), np.outer([0, 1, 2], [0, 1, 2]))
+    for evaluate in (k, k.lambdify(), lambda X: k.matvec(X, X, [1, 1])):
+        with pytest.raises(ka.DomainError, match="undefined"):
+            evaluate([-1, 2])
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: ka.kernel("norm(x-y)^a").normalized(),
+        lambda: ka.kernel("-norm(x-y)").compose("log(x)").centered(),
+        lambda: ka.kernel("dot(x,y)/(d-1)").on([3]).expr,
+        lambda: ka.kernel("0^-a*x*y"),
+    ],
+)
+def test_a_construction_that_is_nowhere_finite_is_refused(build):
+    with pytest.raises(ka.FormulaError, match="finite"):
+        build()
+
+
+def test_centring_a_comparison_of_whole_points():
+    k = ka.kernel("same(x,y)", "R^2").centered()
+    np.testing.assert_array_equal(k([[0, 0], [0, 1], [1, 1]]), [[0, 0, 0], [0, 2, 1], [0, 1, 2]])
+    assert ka.kernel(str(k), "R^2").expr == k.expr
