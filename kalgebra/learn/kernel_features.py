@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from kalgebra.errors import DomainError, FeatureMapError, LimitError, ParameterError
@@ -16,7 +17,6 @@ from kalgebra.features.maps import FeatureMap, as_kernel, require_memory
 from kalgebra.features.mercer import mercer_features
 from kalgebra.learn.base import KernelEstimator
 from kalgebra.learn.inputs import data_errors
-from kalgebra.learn.seeds import random_source
 from kalgebra.options import whole_number
 
 METHODS = ("auto", "exact", "series", "fourier", "mercer", "low_rank", "cpd")
@@ -81,7 +81,8 @@ class KernelFeatures(TransformerMixin, KernelEstimator):
             if getattr(self, name) is not None:
                 whole_number(name, getattr(self, name))
         points = self._fit_points(X, claim="cpd" if self.method == "cpd" else "pd")
-        seed = random_source(self.random_state).randint(2**31 - 1)
+        with data_errors():
+            seed = check_random_state(self.random_state).randint(2**31 - 1)
         phi = self._map(points, np.random.default_rng(seed))
         if isinstance(phi, ExplicitMap):
             phi.factorisation  # A map too large to build fails here, not in `transform`.  # noqa: B018
