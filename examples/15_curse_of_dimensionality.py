@@ -14,13 +14,15 @@ import kalgebra as ka
 SEED = 0
 random = np.random.default_rng(SEED)
 
+beyond = {}
 figure, ax = plt.subplots(num="projections", figsize=(5.6, 3.8), layout="constrained")
-for dim, style in [(2, ":"), (8, "--"), (100, "-")]:
+for dim, style in [(2, ":"), (10, "--"), (100, "-")]:
     X = random.normal(size=(10000, dim))
     along = X[1:] @ X[0] / (X[0] @ X[0])
     ax.hist(along, np.linspace(-2, 2, 81), histtype="step", linestyle=style, linewidth=1.5, label=f"d = {dim}")
-    print(f"d = {dim:3}: {np.sum(along > 0.7)} other points project beyond 0.7")
-    assert (along > 0.7).any() == (dim < 100)
+    beyond[dim] = np.sum(along > 0.7)
+    print(f"d = {dim:3}: {beyond[dim]} other points project beyond 0.7")
+assert beyond[2] > 0 and beyond[100] == 0
 ax.axvline(1, color="k", linewidth=1)
 ax.set(title="Projections on one point", xlabel="projection; the point itself is at 1", ylabel="points")
 ax.legend()

@@ -27,7 +27,7 @@ def test_an_example_reaches_its_conclusions_and_draws_its_figures(example, tmp_p
     plt.close("all")
     monkeypatch.setattr(plt, "show", show)
     source = example.read_text(encoding="utf-8")
-    assert source.startswith("# %% [markdown]\n# # ") and "\nassert " in source
+    assert source.startswith("# %% [markdown]\n# # ") and re.search(r"^ *assert ", source, re.MULTILINE)
     runpy.run_path(str(example), run_name="__main__")
     assert len(shown) == source.count("plt.show()")
     assert not list(tmp_path.iterdir())
