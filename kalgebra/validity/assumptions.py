@@ -53,7 +53,7 @@ def _demands(expr: Expr, relation: str, goal: Claim, free: set[Symbol]) -> list[
         if weight.is_number or span.high == sympy.oo:
             demands.append((weight, ">="))
             ends = [span.low]
-            slack = slack or (span.low_open and goal.holds(weight, ">"))
+            slack = slack or (span.left_open and goal.holds(weight, ">"))
         elif span.low == -sympy.oo:
             demands.append((-weight, ">="))
             ends = [span.high]

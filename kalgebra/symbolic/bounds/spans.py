@@ -41,18 +41,6 @@ class Span(Interval):
         return LINE if isinstance(value, sp.Set) else cls(value, value)
 
     @property
-    def low_open(self) -> bool:
-        return self.left_open
-
-    @property
-    def high_open(self) -> bool:
-        return self.right_open
-
-    @property
-    def interval(self) -> sp.Set:
-        return self.as_set()
-
-    @property
     def ends(self) -> tuple[End, End]:
         return (self.low, self.left_open), (self.high, self.right_open)
 

@@ -74,7 +74,7 @@ def monotone_extreme(goal: Claim) -> Steps:
     for profile, inner in profiles(goal.expr) if goal.expr.has(sympy.Min, sympy.Max) else ():
         feature = _extreme_feature(inner) if isinstance(inner, sympy.Min | sympy.Max) else None
         if feature is not None and is_analytic(profile) and not is_constant(profile / s):
-            known = {**goal.known, s: goal.bounds(feature).interval}
+            known = {**goal.known, s: goal.bounds(feature).as_set()}
             slope = profile.diff(s) * (1 if isinstance(inner, sympy.Min) else -1)
             # Being defined on the whole interval, f has no jump, and its slope speaks for it where that exists.
             needed = [(slope, ">="), *((r.subject, r.relation) for r in requirements(profile))]

@@ -47,8 +47,8 @@ def reaches(goal: Claim, inner: Expr) -> Iterator[tuple[Interval, list[Sign]]]:
     if span.high == oo:
         yield S.Reals, []
     else:
-        bound = goal.sign(span.high - diagonal, ">" if span.high_open else ">=")
-        yield Interval(-span.high, span.high, span.high_open, span.high_open), [bound]
+        bound = goal.sign(span.high - diagonal, ">" if span.right_open else ">=")
+        yield Interval(-span.high, span.high, span.right_open, span.right_open), [bound]
     if span.high > 1 and diagonal.free_symbols & {symbol for symbol, _ in goal.ranges}:
         yield Interval(-1, 1), [goal.sign(1 - diagonal, ">=")]
         yield Interval.open(-1, 1), [goal.sign(1 - diagonal, ">")]

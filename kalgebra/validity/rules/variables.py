@@ -50,7 +50,7 @@ def _interval(goal: Claim, expr: Expr) -> Interval:
     """An interval that holds the values of expr. A limit at a removable singularity may lie at its end."""
     span = goal.bounds(expr)
     regular = all(goal.holds(needed.subject, needed.relation) for needed in requirements(expr))
-    return Interval(span.low, span.high, span.low_open and regular, span.high_open and regular)
+    return Interval(span.low, span.high, span.left_open and regular, span.right_open and regular)
 
 
 def image_of(goal: Claim, images: Sequence[Expr]) -> Domain:
