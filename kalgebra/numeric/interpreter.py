@@ -122,11 +122,30 @@ class _Machine:
             value = polynomial(place, [table[row * matern_table.TERMS + k] for k in range(matern_table.TERMS)])
             (target + i).store((t > 0.0).select(at_most(value, 0.0), t.equals(0.0).select(0.0, math.nan)))
 
-    def sums(self, term: Term, fields: list[Lanes], rows: int, panels: list[Lanes]) -> list[Lanes]:
-        """The contraction of some rows with some panels, summed in the processor's registers."""
+    def used_coordinates(self, left_column: Lanes, width: Lanes) -> tuple[Pointer, Lanes]:
+        """A list, and its length, that holds every coordinate in which one of the ROWS left points is not 0."""
+        start = self.scratch + (self.program[layout.SCRATCH] - self.left_width)
+        listed, count = Pointer(self.builder, start.value, INTEGER), Variable(width.like(0))
+        # Dense data would pay for the search and gain nothing, so it is made only if the first values hold a 0.
+        whole = (self.left + left_column).load(PANEL).equals(0.0).any().select(width & -PANEL, 0)
+        with loop(whole, PANEL) as k:
+            rows = ((self.left + (self.left_width * row + left_column + k)).load(PANEL) for row in range(ROWS))
+            flags = (~reduce(Lanes.__or__, (row.reinterpreted() for row in rows)).equals(0)).bits()
+            for lane in range(PANEL):
+                (listed + count.get()).store(k + lane)
+                count.set(count.get() + ((flags >> lane) & 1))
+        with loop(width - whole) as k:
+            (listed + (count.get() + k)).store(whole + k)
+        return listed, count.get() + width - whole
+
+    def sums(
+        self, term: Term, fields: list[Lanes], rows: int, panels: list[Lanes], only: tuple[Pointer, Lanes] | None = None
+    ) -> list[Lanes]:
+        """The contraction of some rows with some panels, on every coordinate or `only` some, summed in registers."""
         left_column, right_column, width, weights = fields
         totals = [Variable(zeros(self.builder, PANEL)) for _ in range(rows * len(panels))]
-        with loop(width) as k:
+        with loop(only[1] if only else width) as position:
+            k = only[0][position] if only else position
             weight = self.constants[weights + k].spread(PANEL)
             vs = [self.right_column(panel, right_column + k).load(PANEL) for panel in panels]
             for row in range(rows):
@@ -134,6 +153,9 @@ class _Machine:
                 for total, v in zip(totals[row * len(panels) :], vs, strict=False):
                     total.set(term(total.get(), u, v, weight))
         return [total.get() for total in totals]
+
+    def dots(self, fields: list[Lanes], only: tuple[Pointer, Lanes] | None, panel: Lanes) -> list[Lanes]:
+        return self.sums(CONTRACTION_TERMS["dot"], fields, ROWS, [panel], only)
 
     def contraction(self, term: Term, first_panel: Lanes | int = 0) -> None:
         """Fields: the first left column, the first right column, their number, and where the weights are."""
@@ -156,19 +178,30 @@ class _Machine:
         """
         target, fields = self.target(), [self.fields[i] for i in range(2, 6)]
         left_norm, right_norm, finished = self.fields[6], self.fields[7], Variable(self.rows.like(0))
-        with when(self.rows.equals(ROWS)), loop(self.panels) as panel, when(finished.get().equals(panel)):
+
+        def expand(products: Callable[[Lanes], list[Lanes]]) -> None:
+            with loop(self.panels) as panel, when(finished.get().equals(panel)):
+                found = products(panel)
+                norms, sound = self.right_column(panel, right_norm).load(PANEL), []
+                for row, product in enumerate(found):
+                    size = norms + self.left[self.left_width * row + left_norm].spread(PANEL)
+                    distance = product.multiply_add(-2.0, size)
+                    self.place(target, row, panel).store(distance)
+                    sound.append(distance * MOST_CANCELLATION > size)
+                cancels = (~reduce(Lanes.__and__, sound)).any()
+                finished.set(cancels.select(panel, panel + 1))
+
+        with when(self.rows.equals(ROWS)):
             if given:
-                products = [self.place(self.scratch + fields[3], row, panel).load(PANEL) for row in range(ROWS)]
+                source = self.scratch + fields[3]
+                expand(lambda panel: [self.place(source, row, panel).load(PANEL) for row in range(ROWS)])
             else:
-                products = self.sums(CONTRACTION_TERMS["dot"], fields, ROWS, [panel])
-            norms, sound = self.right_column(panel, right_norm).load(PANEL), []
-            for row, product in enumerate(products):
-                size = norms + self.left[self.left_width * row + left_norm].spread(PANEL)
-                distance = product.multiply_add(-2.0, size)
-                self.place(target, row, panel).store(distance)
-                sound.append(distance * MOST_CANCELLATION > size)
-            cancels = (~reduce(Lanes.__and__, sound)).any()
-            finished.set(cancels.select(panel, panel + 1))
+                # Images and counts are mostly zeros. Skipping them hides no NaN, which the norms hold too.
+                used = self.used_coordinates(fields[0], fields[2])
+                is_sparse = used[1] * 4 < fields[2] * 3
+                for only, applies in (used, is_sparse), (None, ~is_sparse):
+                    with when(applies):
+                        expand(partial(self.dots, fields, only))
         self.contraction(CONTRACTION_TERMS["squared_distance"], finished.get())
 
 

@@ -16,7 +16,9 @@ def njit(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """`numba.njit` without the GIL, with IEEE division, and cached on disk wherever a cache folder is writable."""
     if function is None:
         return partial(njit, **options)
-    return _cached(partial(numba.njit, **{"nogil": True, "error_model": "numpy", **options}), function)
+    # No function is passed as a value, and the wrapper for that would only lengthen compilation.
+    defaults = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return _cached(partial(numba.njit, **defaults | options), function)
 
 
 def cfunc(signature: Any, function: Callable[..., Any]) -> Any:

@@ -41,10 +41,14 @@ class Points:
 
     def take(self, indices: np.ndarray | slice) -> Points:
         """Some of the points, with what has been computed for them."""
-        chosen = Points(self.reference, self.data[indices])
+
+        def rows_of(table: np.ndarray) -> np.ndarray:
+            return table[indices] if isinstance(indices, slice) else table.take(indices, axis=0)
+
+        chosen = Points(self.reference, rows_of(self.data))
         for side, table in list(self._tables.items()):
             is_data = table.shape == self.data.shape and np.may_share_memory(table, self.data)
-            rows = chosen.data if is_data else table[indices]
+            rows = chosen.data if is_data else rows_of(table)
             chosen._tables[side] = np.ascontiguousarray(rows)
         return chosen
 

@@ -197,6 +197,7 @@ class Assembly:
 
     def _encode(self, result: _Register) -> None:
         offsets, end = self._allocate(result), layout.HEADER + len(self.code) * layout.INSTRUCTION
+        self.scratch += self.columns[LEFT].width  # Ends with room for a list of columns.
         self.constants: dict[_Constant, slice] = {}
         size, words = end, []
         for operation, fields in self.code:

@@ -113,6 +113,10 @@ class Lanes:
         mask = self.builder.bitcast(self.value, ir.IntType(self.width))
         return self.wrap(self.builder.icmp_unsigned("!=", mask, mask.type(0)))
 
+    def bits(self) -> Lanes:
+        """These truth values as an integer, with lane i in bit i."""
+        return self.wrap(self.builder.zext(self.builder.bitcast(self.value, ir.IntType(self.width)), INTEGER))
+
     def spread(self, width: int) -> Lanes:
         """This scalar in every lane."""
         first = self.builder.insert_element(ir.VectorType(self.value.type, width)(None), self.value, INTEGER(0))

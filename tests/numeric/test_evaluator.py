@@ -294,3 +294,19 @@ def test_equality_of_labels_and_of_vectors(path):
     k = ka.kernel("same(x[0], y[0]) * exp(-(x[1]-y[1])^2)", "labels x R")
     np.testing.assert_allclose(k([["a", 0], ["b", 1]], [["b", 0], ["c", 0], ["a", 0]]), [[0, 0, 1], [1 / np.e, 0, 0]])
     np.testing.assert_array_equal(ka.kernel("same(x, y)", "R^2")([[0, 1], [0, 1], [1e-320, 1]])[0], [1, 1, 0])
+
+
+@pytest.mark.parametrize("dim", [24, 29, 200])
+@pytest.mark.parametrize("density", [0.0, 0.05, 0.5])
+def test_skipping_zeros_changes_no_distance(path, rng, dim, density):
+    X, Y = (rng.normal(size=(n, dim)) * (rng.random((n, dim)) < density) for n in (20, 50))
+    np.testing.assert_allclose(ka.kernel(GAUSSIAN)(X, Y), gaussian(X, Y), rtol=1e-12)
+    k = ka.kernel("exp(-norm(x-y)^2/2) + exp(-norm(sin(x)-sin(y))^2/2)")
+    np.testing.assert_allclose(k(X, Y), gaussian(X, Y) + gaussian(np.sin(X), np.sin(Y)), rtol=1e-12)
+
+
+def test_a_zero_hides_no_undefined_coordinate(path):
+    Y = np.ones((9, 32))
+    Y[4, 9] = -1
+    with pytest.raises(DomainError, match="undefined"):
+        ka.kernel("exp(-norm(sqrt(x)-sqrt(y))^2)").evaluator().gram(np.zeros((6, 32)), Y)
