@@ -1,7 +1,8 @@
 """The method of potentials: visit the points in turn, and correct f = Σ cᵢ K(xᵢ, ·) by changing that point's cᵢ.
 
 Points are visited in blocks. A block's own Gram matrix carries the corrections made inside it, and one `matvec` then
-carries them to all points. The result is that of visiting one point at a time, and no n × n matrix is formed.
+carries them to its group of blocks. The other points wait for the whole group's, since larger sums are quicker. The
+result is that of visiting one point at a time, and no n × n matrix is formed.
 """
 
 from collections.abc import Callable
@@ -11,12 +12,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from kalgebra.numeric.jit import njit
 from kalgebra.numeric.threads import split
 
 if TYPE_CHECKING:
     from kalgebra.numeric.evaluator import Evaluator
+    from kalgebra.numeric.points import Points
 
-_BLOCK = 256
+_BLOCK, _GROUP = 256, 2048
 
 Correction = Callable[[np.ndarray, np.ndarray, Callable[[], np.ndarray]], tuple[np.ndarray, float]]
 """(targets, f, the Gram matrix on demand) for a block -> (the changes in c, the sum of the errors met)."""
@@ -48,26 +51,43 @@ def fit_potentials(
     last, total, values = np.zeros((3, *targets.shape))
     errors: list[float] = []
 
-    def gram(rows: np.ndarray) -> np.ndarray:
-        return evaluator.gram(prepared.take(rows))
-
     while True:
         order = np.arange(count) if random is None else random.permutation(count)
-        recent, error = last.copy(), 0.0
-        for part in split(count, _BLOCK):
-            rows = order[part]
-            change, met = correct(targets[rows], values[rows], partial(gram, rows))
-            last[rows] += change
-            recent[rows] += change * (1 - np.arange(part.start, part.stop) / count)[:, None]
-            error += met
-            if (changed := change.any(axis=1)).any():
-                values += evaluator.matvec(prepared, prepared.take(rows[changed]), change[changed])
-            report((len(errors) + part.stop / count) / passes)
+        changes, error = np.zeros(targets.shape), 0.0
+        for group in split(count, _GROUP):
+            rows, others = order[group], np.delete(order, group)
+            members, own = prepared.take(rows), values[rows]
+            change, met = _visit(evaluator, members, targets[rows], own, correct)
+            changes[rows], values[rows], error = change, own, error + met
+            if len(others):
+                values[others] += _effect(evaluator, prepared.take(others), members, change)
+            report((len(errors) + group.stop / count) / passes)
+        recent = last + changes * (1 - np.argsort(order) / count)[:, None]
+        last += changes
         errors.append(error / count)
         total += recent
         converged = finished(recent, errors[-1])
         if converged or len(errors) == passes:
             return Potentials(last, recent, total / len(errors), errors, converged)
+
+
+def _visit(
+    evaluator: "Evaluator", points: "Points", targets: np.ndarray, values: np.ndarray, correct: Correction
+) -> tuple[np.ndarray, float]:
+    """Correct at each point in turn, and keep their `values` up to date. Give the changes in c and the errors' sum."""
+    changes, error = np.zeros(targets.shape), 0.0
+    for part in split(len(points), _BLOCK):
+        block = points.take(part)
+        changes[part], met = correct(targets[part], values[part].copy(), partial(evaluator.gram, block))
+        values += _effect(evaluator, points, block, changes[part])
+        error += met
+    return changes, error
+
+
+def _effect(evaluator: "Evaluator", points: "Points", sources: "Points", changes: np.ndarray) -> np.ndarray | float:
+    """What changes to the coefficients of the sources add to f at the points."""
+    changed = np.flatnonzero(changes.any(axis=1))
+    return evaluator.matvec(points, sources.take(changed), changes[changed]) if len(changed) else 0.0
 
 
 def correct_mistakes(
@@ -78,25 +98,42 @@ def correct_mistakes(
     With one-hot rows, a class that fails to lead gains 1 and its strongest rival loses 1.
     """
     change = np.zeros(targets.shape)
-    is_binary, own = targets.shape[1] == 1, targets > 0
-    matrix, start, mistakes = None, 0, 0
-    while start < len(targets):
-        if is_binary:
-            wrong = targets[start:, 0] * values[start:, 0] <= 0
-        else:
-            rivals = np.where(own[start:], -np.inf, values[start:])
-            wrong = values[start:][own[start:]] <= rivals.max(axis=1)
-        offset = int(wrong.argmax())
-        if not wrong[offset]:
-            break
-        i = start + offset
-        change[i] = targets[i]
-        if not is_binary:
-            change[i, rivals[offset].argmax()] = -1
-        matrix = gram() if matrix is None else matrix
-        start, mistakes = i + 1, mistakes + 1
-        values[start:] += matrix[start:, i, None] * change[i]
-    return change, mistakes
+    if _next_mistake(targets, values, 0, change) == len(targets):
+        return change, 0
+    return change, _correct_in_turn(targets, values, gram(), change)
+
+
+@njit
+def _next_mistake(targets: np.ndarray, values: np.ndarray, start: int, change: np.ndarray) -> int:
+    """The first mistaken row from `start` on, or the number of rows. Its correction is written into `change`."""
+    for i in range(start, len(targets)):
+        if targets.shape[1] == 1:
+            if targets[i, 0] * values[i, 0] <= 0:
+                change[i, 0] = targets[i, 0]
+                return i
+            continue
+        own, rival = 0, -1
+        for c in range(targets.shape[1]):
+            if targets[i, c] > 0:
+                own = c
+            elif rival < 0 or values[i, c] > values[i, rival]:
+                rival = c
+        if values[i, own] <= values[i, rival]:
+            change[i, own], change[i, rival] = 1.0, -1.0
+            return i
+    return len(targets)
+
+
+@njit
+def _correct_in_turn(targets: np.ndarray, values: np.ndarray, gram: np.ndarray, change: np.ndarray) -> int:
+    mistakes, i = 0, _next_mistake(targets, values, np.int64(0), change)
+    while i < len(targets):
+        for c in range(targets.shape[1]):
+            if change[i, c] != 0:
+                for j in range(i + 1, len(targets)):
+                    values[j, c] += gram[j, i] * change[i, c]
+        mistakes, i = mistakes + 1, _next_mistake(targets, values, i + 1, change)
+    return mistakes
 
 
 def correct_residuals(
