@@ -14,7 +14,7 @@ import numpy as np
 from kalgebra.errors import DataError
 from kalgebra.numeric.threads import cancelled
 from kalgebra.solvers.ledger import Ledger
-from kalgebra.solvers.matrices import Matrix
+from kalgebra.solvers.matrices import KernelMatrix, Matrix
 from kalgebra.solvers.problem import Problem, Solution
 from kalgebra.solvers.smo import COEFFICIENT, POSITIONS, rates, survey
 from kalgebra.solvers.working_set import OVERFLOW, WorkingSet
@@ -25,6 +25,8 @@ _WHOLE = 2400
 _VIOLATORS, _LARGEST = 1000, 3072
 # Such a working set is solved until its gap is this share of the gap that it was chosen at.
 _REDUCTION = 0.2
+# Where kernel values cost far more than steps, working sets are as large as memory allows, and are solved further.
+_DEAR_REDUCTION = 0.02
 # The size of the first batch, and the factor by which each batch multiplies the points seen.
 _FIRST_BATCH, _GROWTH = 1000, 2.5
 # The gap at which the next batch is admitted, in units of the margin.
@@ -36,8 +38,8 @@ _TRUST, _FINAL = 0.02, 5
 _SAFE_MARGINS, _SAFE_GAPS, _WORTH_SHRINKING = 0.25, 1.0, 0.15
 # Once rounding alone exceeds the tolerance, a fit gets only this many more steps for each point.
 _HOPELESS_STEPS = 1000
-# A problem this small gets some more steps to be solved to rounding, which costs next to nothing.
-TINY, _TINY_STEPS = 100, 10_000
+# A problem this small gets some more steps to be solved to so many roundings, which costs next to nothing.
+TINY, _TINY_STEPS, ROUNDINGS = 100, 10_000, 16
 
 Report = Callable[[float], None]
 
@@ -72,6 +74,9 @@ class _Solver:
         table = [problem.start, problem.targets, problem.lower, problem.upper, matrix.diagonal, problem.targets]
         self.ledger = Ledger(matrix, np.array(table))
         self.size, self.whole = len(problem.start), settings.whole
+        is_dear = isinstance(matrix, KernelMatrix) and not matrix.has_cheap_rows
+        self.capacity = settings.capacity if is_dear else min(_LARGEST, settings.capacity)
+        self.reduction = _DEAR_REDUCTION if is_dear else _REDUCTION
         self.iterations, self.limit = 0, settings.max_iterations or max(10**8, 1000 * self.size)
         self._measure()
         # A classifier starts at a gap of 2, twice its margin. Where that is smaller, so is the tolerance.
@@ -107,9 +112,9 @@ class _Solver:
             stalled = False
 
         failure = self._failure()
-        if not failure and self.size <= min(TINY, self.whole) and self.gap > 16 * self.noise:
+        if not failure and self.size <= min(TINY, self.whole) and self.gap > ROUNDINGS * self.noise:
             self.limit = min(self.limit, self.iterations + _TINY_STEPS)
-            self._improve(ledger.active, 16 * self.noise)
+            self._improve(ledger.active, ROUNDINGS * self.noise)
             self._measure()
         coefficients = ledger.table[COEFFICIENT].copy()
         return Solution(coefficients, self.intercept, self.objective, self.iterations, failure)
@@ -127,7 +132,7 @@ class _Solver:
         self._report(self.gap)
         if len(self.ledger.active) <= self.whole:
             return self._improve(self.ledger.active, goal)
-        return self._improve(self._choose(), max(goal, _REDUCTION * self.gap))
+        return self._improve(self._choose(), max(goal, self.reduction * self.gap))
 
     def _shrink(self) -> None:
         """Set aside the points that are far from violating, if there are enough of them."""
@@ -142,11 +147,10 @@ class _Solver:
 
     def _choose(self) -> np.ndarray:
         """The worst violators in each direction, and as many free vectors as fit."""
-        capacity = min(_LARGEST, self.settings.capacity)
-        half = min(_VIOLATORS, capacity // 2) // 2
+        half = min(_VIOLATORS, self.capacity // 2) // 2
         chosen = self.rising == self.falling
         free = np.flatnonzero(chosen)
-        if (excess := len(free) + 2 * half - capacity) > 0:
+        if (excess := len(free) + 2 * half - self.capacity) > 0:
             chosen[np.random.default_rng(self.iterations).choice(free, excess, replace=False)] = False
         chosen[np.argpartition(np.where(chosen, -np.inf, self.rising), -half)[-half:]] = True
         chosen[np.argpartition(np.where(chosen, np.inf, self.falling), half)[:half]] = True

@@ -10,7 +10,7 @@ from kalgebra.numeric.jit import njit
 from kalgebra.numeric.layout import PANEL
 from kalgebra.numeric.rows import pack
 from kalgebra.numeric.threads import run_tasks, split, thread_count
-from kalgebra.solvers.dual import TINY, Settings, solve
+from kalgebra.solvers.dual import ROUNDINGS, TINY, Settings, solve
 from kalgebra.solvers.matrices import HeldMatrix, KernelMatrix, Matrix
 from kalgebra.solvers.problem import classification
 from kalgebra.solvers.smo import COEFFICIENT, DIAGONAL, LOWER, RESIDUAL, TARGET, UPPER, optimise, survey
@@ -66,7 +66,7 @@ class _Tournament:
     def run(self) -> PairSolutions:
         is_small = self.sizes <= self.settings.whole
         if self.matrix.has_cheap_rows:
-            if len(self.pairs) > 1 and len(self.penalties) > TINY and is_small.any():
+            if len(self.pairs) > 1 and is_small.any():
                 small = np.flatnonzero(is_small)
                 length = min(_WORK_PER_BATCH // self.sizes[small].max() ** 2, len(small) // (8 * self.threads))
                 run_tasks(self._solve_batch, [small[part] for part in split(len(small), max(length, 1))], self.n_jobs)
@@ -85,6 +85,7 @@ class _Tournament:
             positions,
             np.empty(size * (size + PANEL)),
             self.settings.tolerance,
+            len(self.penalties) <= TINY,
             min(2 * usual_steps(size), self.settings.max_iterations or np.iinfo(np.int64).max),
             (result.coefficients, result.intercepts, result.objectives, result.iterations),
         )
@@ -137,10 +138,11 @@ def _solve_easy_pairs(
     positions: np.ndarray,
     cache: np.ndarray,
     tolerance: float,
+    tiny: bool,
     budget: int,
     result: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
 ) -> None:
-    """Fill in the result for those of the pairs that SMO alone solves within `budget`.
+    """Fill in the result for those of the pairs that SMO alone solves within `budget`; to rounding if `tiny`.
 
     Most pairs take less time than the Python around them would, and that Python would hold the GIL.
     """
@@ -165,7 +167,12 @@ def _solve_easy_pairs(
         values = cache[: size * PANEL * len(right)].reshape(size, PANEL * len(right))
         steps, reached = optimise((program, own_left, right), values, slots, table, 0.0, tolerance, budget)
         gap, intercept, objective, noise = survey(table, 0.0)
-        if reached <= tolerance and gap <= tolerance and noise <= tolerance:
+        goal = min(tolerance, ROUNDINGS * noise) if tiny else tolerance
+        if goal < reached <= tolerance:
+            more, reached = optimise((program, own_left, right), values, slots, table, 0.0, goal, budget - steps)
+            steps += more
+            gap, intercept, objective, noise = survey(table, 0.0)
+        if reached <= goal and gap <= tolerance and noise <= tolerance:
             intercepts[position], objectives[position], iterations[position] = intercept, objective, steps
             for k in range(size):
                 coefficients[b - 1 if k < cut else a, rows[k]] = table[COEFFICIENT, k]
