@@ -19,7 +19,7 @@ from kalgebra.symbolic.separable import Separation
 
 # Below this many values NumPy ends before Numba has loaded.
 _COMPILED_VALUES = 5_000_000
-_BLOCK_VALUES = 2_000_000
+_BLOCK_VALUES, _CACHED_VALUES = 2_000_000, 200_000
 
 
 class Program:
@@ -90,7 +90,7 @@ class Program:
         run_tasks(block, split(len(points), max(1, _BLOCK_VALUES // len(self.ratios))))
         # No slot exceeds its value at the largest atoms, which spares a pass over the result.
         largest = np.empty((1, len(self.ratios)))
-        _fill(np.abs(atoms).max(axis=0, keepdims=True), self.runs, self.ratios, largest)
+        _fill_block(np.abs(atoms).max(axis=0, keepdims=True), self.runs, self.ratios, largest)
         if not (largest.max() < 1e150 or np.isfinite(out).all()):
             row = int(np.argmin(np.isfinite(out).all(axis=1)))
             raise DataError(f"A feature of row {row} overflows. Rescale the data or the kernel.")
@@ -98,6 +98,16 @@ class Program:
 
 
 def _fill(atoms: np.ndarray, runs: np.ndarray, ratios: np.ndarray, values: np.ndarray) -> None:
+    # NumPy needs long inner loops. Where the runs are short, those go down the columns of a transposed block.
+    is_short = values.shape[1] < 64 * len(runs)
+    for rows in split(len(values), max(256, _CACHED_VALUES // values.shape[1])):
+        block = np.empty(values[rows].shape, order="F") if is_short else values[rows]
+        _fill_block(np.asfortranarray(atoms[rows]), runs, ratios, block)
+        if is_short:
+            values[rows] = block
+
+
+def _fill_block(atoms: np.ndarray, runs: np.ndarray, ratios: np.ndarray, values: np.ndarray) -> None:
     values[:, 0] = ratios[0]
     with np.errstate(over="ignore", invalid="ignore"):
         for start, parent, length, atom in runs.tolist():

@@ -23,12 +23,16 @@ from kalgebra.features.randomness import Source
 from kalgebra.features.spectrum import Measure, spectral_measure
 from kalgebra.kernels.evaluation import float_values
 from kalgebra.kernels.kernel import Kernel
+from kalgebra.numeric.evaluator import Evaluator
 from kalgebra.numeric.threads import run_tasks, split
 from kalgebra.options import whole_number
+from kalgebra.symbolic.domains import Domain
+from kalgebra.symbolic.nodes import dot, x, y
 from kalgebra.symbolic.printing import to_text
 from kalgebra.symbolic.separable import FAILURES
 
 _BLOCK_VALUES = 100_000
+_WAVE = sp.cos(dot(x, y))
 
 
 class Waves(NamedTuple):
@@ -96,15 +100,16 @@ class FourierMap(FeatureMap):
     def transform(self, points: np.ndarray) -> np.ndarray:
         frequencies, phases, amplitudes = self.waves(points.shape[1])
         out = np.empty((len(points), self.dim))
+        with np.errstate(over="ignore", invalid="ignore"):
+            if not np.isfinite(np.abs(points).max(axis=0, initial=0) @ np.abs(frequencies).T).all():
+                raise DataError("A phase ω·x overflows. Rescale the data or the kernel.")
+        # cos(ω·x + b) is a formula in (x, 1) and (ω, b), and the evaluator's cosine is vectorised where NumPy's is not.
+        evaluator = Evaluator(_WAVE, {}, Domain())
+        waves = evaluator.prepare(np.column_stack([frequencies, phases]))
 
         def block(rows: slice) -> None:
-            with np.errstate(over="ignore", invalid="ignore"):
-                values = np.matmul(points[rows], frequencies.T, out=out[rows])
-                values += phases
-                np.cos(values, out=values)
-                values *= amplitudes
-            if not np.isfinite(values).all():
-                raise DataError("A phase ω·x overflows. Rescale the data or the kernel.")
+            lifted = np.column_stack([points[rows], np.ones(len(out[rows]))])
+            np.multiply(evaluator.gram(lifted, waves), amplitudes, out=out[rows])
 
         run_tasks(block, split(len(points), max(16, _BLOCK_VALUES // self.dim)), blas=True)
         return out

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from scipy.linalg import eigh, solve_triangular
+from scipy.linalg import blas, eigh, solve_triangular
 
 from kalgebra import limits
 from kalgebra.errors import DataError, InvalidKernelError, ParameterError
@@ -142,7 +142,9 @@ def pivoted_cholesky(
             residual[proposed] = 0
             continue
         chosen = proposed[kept]
-        rows = solve_triangular(corner, entries(chosen, None) - known[:, chosen].T @ known, lower=True)
+        rows = entries(chosen, None) - known[:, chosen].T @ known
+        # Solving from the right on the transpose works in place, where `solve_triangular` would reorder a copy.
+        rows = blas.dtrsm(1.0, corner, rows.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
         rows[:, pivots], rows[:, chosen] = 0, corner.T
         if len(pivots) + len(chosen) > len(factor):
             capacity = most if tol is None else min(most, 2 * len(factor) + _BLOCK)
