@@ -42,3 +42,16 @@ def two_clouds(rows, columns, seed=0):
     """Two overlapping Gaussian clouds whose centres are 4 standard deviations apart."""
     y = np.arange(rows) % 2
     return normal(rows, columns, seed) + 4 / np.sqrt(columns) * y[:, None], y
+
+
+def blobs(rows, columns=12, classes=2):
+    """Classes of three Gaussian clouds each, which overlap a little."""
+    cloud = np.random.default_rng(1).permutation(rows) % (3 * classes)
+    centres = normal(3 * classes, columns, seed=2) * 3.5 / np.sqrt(columns)
+    return centres[cloud] + normal(rows, columns), cloud % classes
+
+
+def wavy(rows, columns=5):
+    """A smooth function of two columns, with noise."""
+    X = normal(rows, columns)
+    return X, np.sin(2 * X[:, 0]) + X[:, 1] ** 2 / 2 + normal(rows, 1, seed=1).ravel() / 5

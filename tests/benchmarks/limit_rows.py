@@ -34,6 +34,30 @@ def parzen_memory():
     print_memory("Parzen log density, 10⁶ × 10⁴, d = 3", seconds)
 
 
+def million_rows():
+    def fit():
+        features.fit(X)
+        # Ridge regression needs only these two sums, so no batch of features outlives its turn.
+        normal_matrix, moments = 1e-3 * np.eye(features.n_components_), 0.0
+        for start in range(0, len(X), 20_000):
+            batch = features.transform(X[start : start + 20_000])
+            normal_matrix += batch.T @ batch
+            moments += signs[start : start + 20_000] @ batch
+        weights.extend(np.linalg.solve(normal_matrix, moments))
+
+    def rings(rows, seed):
+        """Classes that no hyperplane separates."""
+        X = normal(rows, 10, seed)
+        return X, np.sign(np.linalg.norm(X[:, :3], axis=1) - 1.5)
+
+    (X, signs), (X_test, right), weights = rings(1_000_000, 0), rings(10_000, 1), []
+    features = ka.KernelFeatures(ka.gaussian(0.03), "low_rank", 300)
+    seconds = timed(fit)
+    accuracy = np.mean(np.sign(features.transform(X_test) @ weights) == right)
+    assert accuracy > 0.9, f"The accuracy is {accuracy}."
+    print_memory(f"10⁶ × 10 rows through 300 low-rank features, in batches ({accuracy:.1%} right)", seconds)
+
+
 def use_every_routine():
     for d in 3, 200:
         X, y = two_clouds(3000, d)

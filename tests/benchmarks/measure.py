@@ -5,6 +5,7 @@ import statistics
 import sys
 import time
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,9 @@ HEADER = (
     "| work | kalgebra | fastest peer | ratio | must reach | aim | peak MB (peer's) | other peers |\n"
     "|---|--:|---|--:|---|---|--:|---|"
 )
-# Each job is repeated for about this long, and its best time counts.
-SECONDS_PER_JOB = 0.8
+# Each job is repeated for about this long, and its best time counts. A slow job is timed once.
+SECONDS_PER_JOB, SLOW_SECONDS = 0.6, 1.0
+_CACHED = type(cache(int))
 
 
 @dataclass
@@ -45,6 +47,25 @@ def timed(job):
     return time.perf_counter() - start
 
 
+def best_time(job, seconds):
+    """The least time of as many calls as fit in about `seconds`."""
+    times = [timed(job)]
+    while sum(times) < seconds and len(times) < 50:
+        times.append(timed(job))
+    return min(times)
+
+
+def first_call(job):
+    """Call with every cached result of SymPy and kalgebra forgotten, but not the tables made once in a process."""
+    sys.modules["sympy"].core.cache.clear_cache()
+    for name, module in list(sys.modules.items()):
+        if name.startswith("kalgebra."):
+            for value in list(vars(module).values()):
+                if isinstance(value, _CACHED) and value.cache_info().maxsize is not None:
+                    value.cache_clear()
+    return job()
+
+
 def run(job, warm_up=True):
     """The job's answer, best time and extra memory. A warm-up call keeps compilation out of them."""
     time.sleep(0.15)  # The last library's idle threads spin for a while.
@@ -53,11 +74,11 @@ def run(job, warm_up=True):
     answers = []
     forget_peak()
     before = resident_megabytes("VmRSS")
-    times = [timed(lambda: answers.append(job()))]
+    first = timed(lambda: answers.append(job()))
     megabytes = max(resident_megabytes() - before, 0.0)
-    while sum(times) < SECONDS_PER_JOB and len(times) < 50:
-        times.append(timed(job))
-    return Run(answers[0], min(times), megabytes)
+    # The first answer is still held, so the next call may be the first to touch its memory. That one needs a repeat.
+    later = [best_time(job, SECONDS_PER_JOB / 2) for _ in range(2 if first < SLOW_SECONDS else 0)]
+    return Run(answers[0], min([first, *later]), megabytes)
 
 
 def close(ours, theirs):

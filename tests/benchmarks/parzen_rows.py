@@ -46,6 +46,7 @@ def bandwidth():
 
     X = normal(3000, 3)
     search = GridSearchCV(KernelDensity(), {"bandwidth": np.geomspace(0.05, 2, 20)}, cv=5, n_jobs=-1)
+    search.fit(X[:100])  # Starts its worker processes.
     peers = {"`GridSearchCV`": lambda: search.fit(X).best_params_["bandwidth"]}
     work = "bandwidth by leave-one-out, n = 3000, d = 3"
-    compare(work, lambda: ka.ParzenDensity().fit(X).bandwidth_, peers, agree, must=15, aim=50)
+    compare(work, lambda: ka.ParzenDensity().fit(X).bandwidth_, peers, agree, must=15, aim=50, cold=peers)

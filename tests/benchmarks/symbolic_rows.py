@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import sympy
 from data import normal
-from measure import close, compare, duration, print_row, timed, verdict
+from measure import close, compare, duration, first_call, print_row, timed, verdict
 from sklearn.preprocessing import PolynomialFeatures
 
 FORMULA, DIMENSION, DEGREE = "(1 + dot(x,y))^6", 10, 6
@@ -27,17 +27,6 @@ def derived_by_sympy():
     return [sympy.sqrt(c) * sympy.Mul(*map(sympy.Pow, x, powers[:DIMENSION])) for powers, c in terms]
 
 
-def from_scratch(derive):
-    """Derive with every `functools` cache of SymPy and kalgebra emptied, as a first call would."""
-    sympy.core.cache.clear_cache()
-    for name, module in list(sys.modules.items()):
-        if name.startswith("kalgebra.features"):
-            for value in list(vars(module).values()):
-                if callable(getattr(value, "cache_clear", None)) and not isinstance(value, type):
-                    value.cache_clear()
-    return derive()
-
-
 def same_weights(ours, theirs):
     def weights(features):
         return sorted(float(sympy.Mul(*(f for f in sympy.Mul.make_args(e) if f.is_number))) for e in features)
@@ -53,8 +42,8 @@ def same_monomials(ours, theirs):
 def features():
     import kalgebra as ka
 
-    work, peers = "feature map of (1 + x·y)⁶ in R¹⁰, with `.expr`", {"SymPy": partial(from_scratch, derived_by_sympy)}
-    compare(work, partial(from_scratch, derived_by_kalgebra), peers, same_weights, must=10, aim=50, cold=peers)
+    work, peers = "feature map of (1 + x·y)⁶ in R¹⁰, with `.expr`", {"SymPy": partial(first_call, derived_by_sympy)}
+    compare(work, partial(first_call, derived_by_kalgebra), peers, same_weights, must=10, aim=50, cold=peers)
     X, phi = normal(10_000, DIMENSION), ka.feature_map(ka.kernel(FORMULA, domain=f"R^{DIMENSION}"))
     peers = {"`PolynomialFeatures`": partial(PolynomialFeatures(DEGREE).fit_transform, X)}
     compare("that map on 10⁴ rows", partial(phi, X), peers, same_monomials, must=2, aim=4)
