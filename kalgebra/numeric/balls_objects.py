@@ -68,7 +68,7 @@ def _matching(node: Matching) -> Callable[[Any, Any], Value]:
         return program(len(u))(exact_point(u), exact_point(v))
 
     def best(left: ExactSet, right: ExactSet) -> Value:
-        return sum(_largest([inner(u, v) for v in right]) for u in left)
+        return sum((_largest([inner(u, v) for v in right]) for u in left), fmpq(0))
 
     def match(left: ExactSet, right: ExactSet) -> Value:
         if not (left and right):
@@ -82,7 +82,7 @@ def _matching(node: Matching) -> Callable[[Any, Any], Value]:
         pivots = node.args[3]
         if not isinstance(pivots, Pivots):
             return NAN
-        return sum(inner(_nearest(left, pivot), _nearest(right, pivot)) for pivot in pivots.rows)
+        return sum((inner(_nearest(left, pivot), _nearest(right, pivot)) for pivot in pivots.rows), fmpq(0))
 
     return match
 
