@@ -35,6 +35,7 @@ PAST = {
     "a shorthand that doubles": lambda: ka.kernel(nested("cot(@)", 30)),
     "a wide minimum": lambda: ka.kernel(f"min({','.join(f'x[{i}]' for i in range(33))})"),
     "denominators that multiply": lambda: ka.kernel("+".join(f"1/{10**300 + i}" for i in range(5))),
+    "a root too near to 1": lambda: ka.kernel("abs(10^1e-999 - 1)"),
     "a Bessel constant": lambda: ka.kernel("abs(besselk(400,400))"),
     "a nearly whole order": lambda: ka.kernel("max(matern(1e-999,0.5),1)"),
     "many long slices": lambda: ka.kernel("norm(x[0:999999])*norm(y[0:999999])"),

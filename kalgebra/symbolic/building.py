@@ -118,7 +118,12 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         raise too_many_digits()
     if isinstance(base, sp.exp):
         return _exponential(base.args[0] * exponent)
-    return checked(_power_by_primes(base, exponent))
+    # To tell 10^1e-999 from 1, SymPy would look for its minimal polynomial.
+    if base.is_number and base not in (0, 1) and exponent.is_Rational and exponent.q > 10**limits.ROOT_DIGITS:
+        raise LimitError(f"A constant's exponent has at most {limits.ROOT_DIGITS} decimals.")
+    result = _power_by_primes(base, exponent)
+    # The root of a negative product may come back as a product of products, which hides its factor √−1.
+    return checked(sp.Mul(*result.args) if result.is_Mul and any(arg.is_Mul for arg in result.args) else result)
 
 
 def _power_by_primes(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
@@ -186,6 +191,8 @@ def apply(function: Function, *args: sp.Expr) -> sp.Expr:
 def _absolute(t: sp.Expr) -> sp.Expr:
     """|t| for a t that is real only where it is defined, which SymPy might otherwise write in re(t) and im(t)."""
     result = sp.Abs(t)
+    # SymPy leaves what remains of a product unevaluated, and would rewrite it in a pickled or a stored copy.
+    result = sp.Mul(*(sp.Abs(*f.args) if isinstance(f, sp.Abs) else f for f in sp.Mul.make_args(result)))
     return sp.sqrt(t**2) if result.has(sp.re, sp.im, sp.arg, sp.atan2, sp.conjugate, sp.I) else result
 
 

@@ -18,18 +18,21 @@ from kalgebra.symbolic.regions import Ball, Objects, Sphere
 
 _FORMS = "R, R^3, R^d, [0,1], (0,inf)^d, ball(R^2), sphere(R^d), R^2 x [0,1], labels, strings, graphs or sets(R^2)"
 _SPELLINGS = [
-    (r"\\mathbb\{R\}|\\R\b|ℝ|\br\b", "R"),
+    (r"\\mathbb\s*+(?:\{\s*+R\s*+\}|R)|\\R\b|ℝ|\br\b", "R"),
     (r"\\infty|∞|\binfinity\b|\boo\b|(?:np|math)\.inf", "inf"),
     (r"\\times|×", "x"),
     (r"\\cap|∩", "&"),
     (r"\*\*", "^"),
     (r"[−–]", "-"),
     (r"≥", ">="),
-    (r"(?<![⁰¹²³⁴⁵⁶⁷⁸⁹])(?=[⁰¹²³⁴⁵⁶⁷⁸⁹ᵈⁿ])", "^"),
-    (r"\\left|\\right|[\s${}]", ""),
-    (r"(?<=R)(?=\d)", "^"),
+    (r"(?<![⁻⁰¹²³⁴⁵⁶⁷⁸⁹])(?=[⁻⁰¹²³⁴⁵⁶⁷⁸⁹ᵈⁿ])", "^"),
+    # A space between digits stays, so that "1 0" is not taken for 10.
+    (r"\s+", " "),
+    (r"\\left|\\right|\$|(?<!\d) | (?!\d)", ""),
+    (r"(?<=\^)\{(\d+|[dn])\}", r"\1"),
+    (r"(?<=R)(?=\d|[dn]\b)", "^"),
 ]
-_PLAIN = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹ᵈⁿ;", "0123456789dn,")
+_PLAIN = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹ᵈⁿ⁻;", "0123456789dn-,")
 _END = r"(?:[^,()\[\]]|\([^,()\[\]]*\))+"
 _WIDTH = r"(?:\^(?P<{}>[dn]|\d{{1,9}}))?"
 _FACTOR = re.compile(

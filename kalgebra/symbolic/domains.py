@@ -60,6 +60,10 @@ class Domain:
         object.__setattr__(self, "min_dim", self.dim or least)
         try:
             object.__setattr__(self, "constraints", _normal_form(self.constraints, self.dim))
+            intervals = [c.region for c in self.constraints if isinstance(c.region, Interval)]
+            ends = {end for interval in intervals for end in (interval.low, interval.high)}
+            if not all(end.is_Number for end in ends):
+                sorted(ends)
         except TypeError:  # SymPy cannot order log(6) - log(2) and log(3).
             raise DomainError("Two ends of intervals are too close to be ordered. Write equal ends alike.") from None
 

@@ -75,3 +75,24 @@ def test_any_text_is_a_domain_or_a_clear_error(text):
         assert str(error)
     else:
         assert domain(str(found)) == found
+
+
+@pytest.mark.parametrize(
+    ("pasted", "plain"),
+    [
+        (r"[0,\sqrt{1+3}]^{10}", "[0,2]^10"),
+        (r"[e^{-1/2}, 10^{1+1}]", "[exp(-0.5),100]"),
+        (r"[10⁻³, \frac{1}{10}]", "[0.001,0.1]"),
+        (r"\mathbb R^{d}", "R^d"),
+        (r"\mathbb {R} ^{2} \times [0, 1]", "R^2 x [0,1]"),
+        ("Rn", "R^d"),
+    ],
+)
+def test_a_pasted_domain(pasted, plain):
+    assert domain(pasted) == domain(plain)
+
+
+@pytest.mark.parametrize("text", ["[0, 1 0]", "[log(6)-log(2),log(3)]", "[log(6)-log(2),9] x [log(3),8]"])
+def test_doubtful_ends_are_refused(text):
+    with pytest.raises(KalgebraError):
+        domain(text)

@@ -102,6 +102,11 @@ def test_letters_that_cannot_be_misread_stay_parameters(text):
     assert str(ka.kernel(str(ka.kernel(text)))) == str(ka.kernel(text))
 
 
+@pytest.mark.parametrize("text", ["abs(d/prod(1+x*y))", "abs(max(d,dot(x,y))/abs(sum(x/y)))"])
+def test_an_absolute_value_has_one_form(text):
+    assert ka.from_json(ka.kernel(text).to_json()) == ka.kernel(text)
+
+
 def test_the_centred_dot_multiplies_scalars():
     assert ka.kernel("x·y", "R").expr == x * y
     assert ka.kernel("x·y", "R^2").expr == Total(x * y)
@@ -131,6 +136,7 @@ def test_the_centred_dot_multiplies_scalars():
         ("", "empty"),
         ("x*y/0", "not finite"),
         ("sqrt(-1)*x*y", "not a real"),
+        ("sqrt((1/3)/min(-1,x*y))", "not a real"),
         ("min(x)", "2 or more"),
         ("x[-1]*y[-1]", "counted from 0"),
         (r"\sum_i w_i x_i y_i", "components"),
