@@ -165,7 +165,7 @@ class KernelEstimator(BaseEstimator):
             return vectors(self, X, reset, scalars=domain.dim == 1)
         if reset:
             for name in "n_features_in_", "feature_names_in_":
-                vars(self).pop(name, None)
+                self.__dict__.pop(name, None)
         # A kernel that reads columns by name finds them in any order, and among any others.
         if hasattr(X, "columns") and (reset or not domain.names):
             with data_errors():

@@ -76,7 +76,7 @@ def _matching(node: Matching) -> Callable[[Any, Any], Value]:
         if len(left[0]) != len(right[0]) or len(left[0]) < min_dimension(node.inner):
             return NAN
         if isinstance(node, MeanMatch):
-            return sum(inner(u, v) for u in left for v in right) / fmpq(len(left) * len(right))
+            return sum((inner(u, v) for u in left for v in right), fmpq(0)) / fmpq(len(left) * len(right))
         if isinstance(node, BestMatch):
             return (best(left, right) + best(right, left)) / 2
         pivots = node.args[3]
