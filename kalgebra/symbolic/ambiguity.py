@@ -88,14 +88,17 @@ def _misread_pair(before: Any, left: Any, right: Any) -> str | None:
     operand = _operand(left)
     if before == "OVER":
         return "Does this multiply or divide? Write 1/(2*x) or (1/2)*x."
-    if _opens_with(right, "NUMBER"):
+    if _opens_with(right, "NUMBER") and not (operand.data == "call" and len(right.children) > 1):
         return "A number cannot follow directly. Write ^2 for a power, or *2 for a product."
     if len(left.children) > 1:
         exponent = left.children[2]
         if _tokens(exponent) in (["t"], ["H"]) and len(right.children) == 1 and _has_point(left) and _has_point(right):
             return "Write x^T y for the inner product, or x^t*y for a power and a product."
         constant_base = operand.data == "number" or (operand.data == "name" and operand.children[0] == "e")
-        if (constant_base or len(exponent.children) > 1) and not _opens_with(exponent, "OPEN", "BRACE_OPEN"):
+        if constant_base and len(right.children) > 1 and _operand(right) == operand:
+            return None
+        hurst = _has_point(left) and _name(right) not in ("", "x", "y", "pi")  # As in |x|^2H.
+        if (constant_base or hurst or len(exponent.children) > 1) and not _opens_with(exponent, "OPEN", "BRACE_OPEN"):
             return _EXPONENT
     elif operand.data in ("group", "norm", "absolute", "angle") and _name(right) not in ("", "x", "y", "pi"):
         # A PDF loses the raising of an exponent.

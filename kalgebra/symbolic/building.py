@@ -148,7 +148,7 @@ def _exponential(t: sp.Expr) -> sp.Expr:
         # There is nothing to simplify, and SymPy takes milliseconds for each term to find that out.
         return sp.exp(t, evaluate=False)
     # SymPy turns exp(n·log(a)) into a^n, however large n is.
-    powers = {}
+    powers: dict[sp.Expr, sp.Expr] = {}
     for term in sp.Add.make_args(t):
         coefficient, rest = term.as_coeff_Mul()
         for logarithm in sp.Mul.make_args(rest):

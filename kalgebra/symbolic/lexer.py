@@ -170,6 +170,9 @@ class Lexer:
     def positive_part(self, found: re.Match[str]) -> None:
         self.emit("POSITIVE_PART")
 
+    def full_stop(self, found: re.Match[str]) -> None:
+        self.emit("CDOT")
+
     def method(self, found: re.Match[str]) -> None:
         self.emit("METHOD" if found[1] else "AT", found[1] or "")
 
@@ -309,7 +312,8 @@ _RULES: list[tuple[re.Pattern[str], Callable[[Lexer, re.Match[str]], None]]] = [
             Lexer.transpose,
         ),
         (r"\^\s*(?:T(?![a-wz0-9_])|\\top|\\intercal|⊤)|[ᵀᵗ⊤]|\.'|\.T\b(?:\s*@|\.dot\b)?", Lexer.transpose),
-        (r"\.dot\b|\.(sum|prod)\(\s*(?:axis\s*=\s*-?[01])?\)", Lexer.method),
+        (r"\.dot\b|\.(sum|prod)\(\s*(?:(?:axis\s*=\s*)?-?[01])?\)", Lexer.method),
+        (r"(?<!\d)\.(?= ?(?:[xy]\b|\())", Lexer.full_stop),
         (r"['′’]|\^\\prime|\^\{\\prime\}", Lexer.prime),
         (r"_\+|_\{\+\}|₊", Lexer.positive_part),
         (rf"\[\s*{_ROW}(?:\s*,\s*{_ROW})*\s*\]", Lexer.matrix),

@@ -63,6 +63,6 @@ def _points(arguments: str) -> dict[str, str]:
     names = re.sub(r"[′’]|\^prime", "'", plain).split(",")
     if len(names) == 1 and names[0].isidentifier() and names[0] != "x":
         raise FormulaError(f"Write the kernel in its two points: put x-y or norm(x-y) in place of {names[0]}.")
-    if len(names) == 1 or names[:2] in (["x", "y"], ["x", "x'"]) or not names[0].isidentifier():
+    if len(set(names[:2])) == 1 or names[:2] in (["x", "y"], ["x", "x'"]) or not names[0].isidentifier():
         return {}
     return {names[0]: "x"} | ({} if names[1] == names[0] + "'" else {names[1]: "y"})
