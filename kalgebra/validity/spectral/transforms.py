@@ -165,9 +165,9 @@ def _finite_integral(pieces: Pieces, frequency: Expr, turn: Expr) -> Oscillation
 
 def _antiderivative(wave: Wave, weight: Expr, frequency: Expr, end: Expr) -> tuple[Expr, Expr]:
     p, angular = wave.power, wave.frequency + frequency
+    weight *= sp.exp(-wave.rate * end) * (sp.cos(wave.frequency * end) + I * sp.sin(wave.frequency * end))
     if wave.rate == 0 and angular == 0:
         return real_and_imaginary(weight * end ** (p + 1) / (p + 1))
-    weight *= sp.exp(-wave.rate * end) * (sp.cos(wave.frequency * end) + I * sp.sin(wave.frequency * end))
     # 1/λ is `turned` over `modulus`, which keeps i out of the denominators.
     turned, modulus = (-I, angular) if wave.rate == 0 else (-wave.rate - I * angular, wave.rate**2 + angular**2)
     series = Add(

@@ -66,6 +66,7 @@ REFUSED = [
         "[0,1]",
         "one coefficient is negative, at a pole of the general formula",
     ),
+    ("fourier_series", "cpd", "sin(x-y)^2", "[1,2]", "an odd coefficient is negative, at a pole"),
     ("fourier_series", "pd", "1.99-r", "ball(R^3)", "the constant is too small"),
     ("fourier_series", "pd", "1-2*r", "R", "unbounded"),
     ("power_law", "pd", "0.599-sqrt(r)", "[0,1]", "the constant is too small"),

@@ -93,6 +93,12 @@ def test_cosine_coefficients_match_quadrature(index):
         assert float(series.general[index % 2].subs(k, index)) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("index", [1, 2, 3])
+def test_a_resonant_coefficient_has_the_right_sign(index):
+    series = cosine_series([Piece(sp.S.Zero, sp.pi, sp.cos(index * r)), Piece(sp.pi, sp.oo, sp.S.Zero)], sp.pi)
+    assert series.coefficient(index) == sp.pi / 2
+
+
 @pytest.mark.parametrize("n", [3, 4, 7])
 def test_gegenbauer_coefficients_rebuild_the_polynomial(n):
     weights = gegenbauer_coefficients({0: sp.S(2), 3: sp.S(-1), 6: sp.S(5)}, n)
