@@ -16,13 +16,14 @@ from kalgebra.numeric.threads import cancelled
 from kalgebra.solvers.ledger import Ledger
 from kalgebra.solvers.matrices import KernelMatrix, Matrix
 from kalgebra.solvers.problem import Problem, Solution
+from kalgebra.solvers.row_cache import RowCache
 from kalgebra.solvers.smo import COEFFICIENT, POSITIONS, rates, survey
 from kalgebra.solvers.working_set import OVERFLOW, WorkingSet
 
 # Up to this many active points are one working set.
 _WHOLE = 2400
 # Otherwise this many violators join the free vectors, up to a size past which SMO slows by more than it saves.
-_VIOLATORS, _LARGEST = 1000, 3072
+_VIOLATORS, _LARGEST = 1000, 4600
 # Such a working set is solved until its gap is this share of the gap that it was chosen at.
 _REDUCTION = 0.2
 # Where kernel values cost far more than steps, working sets are as large as memory allows, and are solved further.
@@ -77,6 +78,7 @@ class _Solver:
         is_dear = isinstance(matrix, KernelMatrix) and not matrix.has_cheap_rows
         self.capacity = settings.capacity if is_dear else min(_LARGEST, settings.capacity)
         self.reduction = _DEAR_REDUCTION if is_dear else _REDUCTION
+        self.cache: RowCache | None = None
         self.iterations, self.limit = 0, settings.max_iterations or max(10**8, 1000 * self.size)
         self._measure()
         # A classifier starts at a gap of 2, twice its margin. Where that is smaller, so is the tolerance.
@@ -159,7 +161,8 @@ class _Solver:
     def _improve(self, working: np.ndarray, tolerance: float) -> bool:
         """Solve for the coefficients in `working`, with the others held fixed."""
         ledger = self.ledger
-        part = WorkingSet(ledger.matrix.part(working), ledger.table_of(working), self.problem.epsilon)
+        matrix, order = self._matrix_of(working)
+        part = WorkingSet(matrix, ledger.table_of(order), self.problem.epsilon, self.cache)
         for gap in part.run(tolerance, self.limit - self.iterations):
             self._report(gap if len(working) == len(ledger.active) else self.gap)
             if survey(part.table, self.problem.epsilon)[3] > self.settings.tolerance:
@@ -167,8 +170,18 @@ class _Solver:
             if cancelled() or self.iterations + part.steps >= self.limit:
                 break
         self.iterations += part.steps
-        ledger.update(working, part.table)
+        ledger.update(working, part.table.take(np.argsort(order), axis=1))
         return part.steps > 0
+
+    def _matrix_of(self, working: np.ndarray) -> tuple[Matrix, np.ndarray]:
+        """The matrix of these points, and their order in it. Rows are kept if free vectors outnumber newcomers."""
+        matrix = self.ledger.matrix
+        free = np.equal(*rates(self.ledger.table_of(working), self.problem.epsilon))
+        if isinstance(matrix, KernelMatrix) and matrix.has_cheap_rows and np.count_nonzero(free) > _VIOLATORS:
+            self.cache = self.cache or RowCache(matrix, min(self.capacity, self.size))
+            return self.cache.seat(working, worth_keeping=free), self.cache.seated
+        self.cache = None
+        return matrix.part(working), working
 
     def _report(self, gap: float) -> None:
         """Half the work is to see the points. In the other half the gap falls about geometrically."""

@@ -8,13 +8,14 @@ import numpy as np
 
 from kalgebra.errors import DataError
 from kalgebra.numeric.layout import PANEL
-from kalgebra.numeric.threads import single_threaded_blas
+from kalgebra.numeric.threads import single_threaded_blas, split
 from kalgebra.solvers.matrices import KernelMatrix, Matrix
 from kalgebra.solvers.newton import newton_step
+from kalgebra.solvers.row_cache import RowCache
 from kalgebra.solvers.smo import COEFFICIENT, LOWER, RESIDUAL, UPPER, optimise, rates
 
 # From this width on, rows that will probably be needed are worth computing ahead, as a block on threads.
-_WORTH_A_BLOCK = 20
+_WORTH_A_BLOCK, _VALUES_PER_BLOCK = 20, 1_000_000
 # Steps × points between two returns to Python, which is some tens of milliseconds.
 _WORK_PER_RUN = 20_000_000
 _LARGEST_NEWTON = 1500
@@ -35,7 +36,7 @@ def _newton_cost(free: int, size: int) -> int:
 class WorkingSet:
     """Points few enough for their Gram matrix to be held, and their table, which is improved in place."""
 
-    def __init__(self, matrix: Matrix, table: np.ndarray, epsilon: float) -> None:
+    def __init__(self, matrix: Matrix, table: np.ndarray, epsilon: float, cache: RowCache | None = None) -> None:
         self.matrix, self.table, self.epsilon = matrix, table, epsilon
         self.size, self.steps = table.shape[1], 0
         if not (isinstance(matrix, KernelMatrix) and matrix.has_cheap_rows):
@@ -43,9 +44,16 @@ class WorkingSet:
             return
         points = matrix.points
         self.source: tuple[Any, ...] = points.program, points.left, points.right
-        self.rows, self.slots = np.empty((self.size, PANEL * len(points.right))), np.full(self.size, -1)
-        if points.left.shape[1] >= _WORTH_A_BLOCK and len(likely := self._likely_to_move()):
-            self.rows[: len(likely), : self.size], self.slots[likely] = matrix.rows(likely), np.arange(len(likely))
+        if cache:
+            self.rows, self.slots = cache.rows, cache.slots
+        else:
+            self.rows, self.slots = np.empty((self.size, PANEL * len(points.right))), np.full(self.size, -1)
+        if points.left.shape[1] >= _WORTH_A_BLOCK:
+            likely = self._likely_to_move()
+            missing, first = likely[self.slots[likely] < 0], self.slots.max() + 1
+            for part in split(len(missing), _VALUES_PER_BLOCK // self.size):
+                self.rows[first:][part, : self.size] = matrix.rows(missing[part])
+            self.slots[missing] = first + np.arange(len(missing))
 
     def _hold_all_rows(self) -> None:
         self.source = _NO_SOURCE
