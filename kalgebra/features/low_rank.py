@@ -24,12 +24,12 @@ from kalgebra.features.maps import (
     require_unrefuted,
 )
 from kalgebra.kernels.kernel import Kernel
-from kalgebra.numeric.threads import split
+from kalgebra.numeric.threads import run_tasks, split
 from kalgebra.options import real_number, whole_number
 
 DEFAULT_RANK = 100
 _BLOCK = 64
-_BLOCK_VALUES = 4_000_000
+_BLOCK_VALUES = 1_000_000
 # A residual below this share of its point's diagonal is rounding; one below minus _INDEFINITE of the largest is not.
 _ROUNDING = 1e-13
 _INDEFINITE = 1e-5
@@ -63,8 +63,12 @@ class LowRankMap(FeatureMap):
         if out.size:
             evaluator = self.kernel.evaluator()
             landmarks = evaluator.prepare(self.landmarks)
-            for rows in split(len(points), max(1, _BLOCK_VALUES // len(self.landmarks))):
+
+            def block(rows: slice) -> None:
                 np.matmul(evaluator.gram(points[rows], landmarks), self.weights, out=out[rows])
+
+            # One pool does both steps, or the idle threads of BLAS would spin while the kernel is evaluated.
+            run_tasks(block, split(len(points), max(256, _BLOCK_VALUES // len(self.landmarks))), blas=True)
         return out
 
 
