@@ -58,7 +58,7 @@ case("`verify`, terms", 10)(lambda n: fresh(ka.verify, ka.check(mixture(n)).to_j
 case("`demonstrate`, points", 5, small=2)(lambda n: partial(ka.demonstrate, ka.check(mixture(3)), n=n))
 case("`check_similarity`, terms", 4, small=1)(lambda n: fresh(ka.check_similarity, mixture(n)))
 case("`check_window`, dimension", 3, small=1)(lambda n: fresh(ka.check_window, "exp(-norm(x-y)^1.5)", n))
-case("`check_mercer`, nodes", 200)(lambda n: partial(ka.check_mercer, ka.brownian_bridge(), nodes=n))
+case("`check_mercer`, nodes", 100)(lambda n: partial(ka.check_mercer, ka.brownian_bridge(), nodes=n))
 case("`check_gram`, rows", 100)(lambda n: partial(ka.check_gram, ka.cauchy()(normal(n, 4))))
 case("`assert_mercer`, examples", 10)(lambda n: partial(ka.testing.assert_mercer, ka.cauchy(), 3, max_examples=n))
 
@@ -164,12 +164,12 @@ def machine(work, usual, name, make_data, **settings):
 
 
 machine("", 2000, "SVC", blobs)
-machine(", C = 10⁴", 500, "SVC", partial(blobs, columns=4), C=1e4)
+machine(", C = 10⁴", 200, "SVC", partial(blobs, columns=4), C=1e4)
 machine(", linear", 1000, "SVC", blobs, kernel="linear")
 machine(", cubic", 1000, "SVC", blobs, kernel="poly")
 machine(", 784 columns", 300, "SVC", partial(blobs, columns=784))
 machine(", 26 classes", 1000, "SVC", partial(blobs, classes=26))
-machine("", 1000, "SVR", wavy, C=10)
+machine("", 500, "SVR", wavy, C=10)
 machine("", 1000, "OneClassSVM", blobs, nu=0.1)
 GRID = {"C": [1, 10, 100]}
 estimator(
@@ -183,7 +183,7 @@ estimator(
 LOW = partial(blobs, columns=3)
 for window in "gaussian", "epanechnikov":
     ours, theirs = ka.ParzenDensity(window, 2.0), neighbors.KernelDensity(kernel=window, bandwidth=2.0)
-    estimator(f"`ParzenDensity`, {window}", 10_000, ours, LOW, "KernelDensity", theirs, "score_samples")
+    estimator(f"`ParzenDensity`, {window}", 4000, ours, LOW, "KernelDensity", theirs, "score_samples")
 estimator("`ParzenDensity`, leave-one-out", 1000, ka.ParzenDensity(), blobs, method="score_samples")
 estimator("`ParzenDensity`, a width per column", 500, ka.ParzenDensity(per_column=True), LOW, method="score_samples")
 estimator("`ParzenClassifier`, 26 classes", 1000, ka.ParzenClassifier(), partial(blobs, classes=26))

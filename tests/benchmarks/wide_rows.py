@@ -14,7 +14,7 @@ HEADER = (
     "| work, and what its size counts | usual size | small | usual | ten times | growth | peer | its time over ours |\n"
     "|---|--:|--:|--:|--:|--:|---|---|"
 )
-_SECONDS_PER_JOB = 0.1
+_SECONDS_PER_JOB = 0.06
 
 
 def time_case(work, sizes, peer, make):
