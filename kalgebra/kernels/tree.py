@@ -200,7 +200,7 @@ class Normalized(Construction):
 
     def _flatten(self) -> sp.Expr:
         scale = building.power(building.substitute(self.child.flat, {y: x}), -sp.S.Half)
-        return sp.Mul(self.child.flat, scale, swap(scale))
+        return building.multiply([self.child.flat, scale, swap(scale)])
 
     def _guards(self) -> list[sp.Expr]:
         return [*super()._guards(), *guards(guard(POWER, [diagonal(self.child.flat), -sp.S.Half]))]

@@ -87,7 +87,12 @@ def multiply(factors: Sequence[sp.Expr]) -> sp.Expr:
     coefficient = sp.S.One
     for factor in factors:
         coefficient = checked(coefficient * factor.as_coeff_Mul()[0])
-    return checked(sp.Mul(*factors))
+    return _checked_product(sp.Mul(*factors))
+
+
+def _checked_product(product: sp.Expr) -> sp.Expr:
+    """With roots of negative factors SymPy may return a product of products, which would hide a √−1 or a 1/0."""
+    return checked(sp.Mul(*product.args) if product.is_Mul and any(arg.is_Mul for arg in product.args) else product)
 
 
 @lru_cache(maxsize=1024)
@@ -121,9 +126,7 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     # To tell 10^1e-999 from 1, SymPy would look for its minimal polynomial.
     if base.is_number and base not in (0, 1) and exponent.is_Rational and exponent.q > 10**limits.ROOT_DIGITS:
         raise LimitError(f"A constant's exponent has at most {limits.ROOT_DIGITS} decimals.")
-    result = _power_by_primes(base, exponent)
-    # The root of a negative product may come back as a product of products, which hides its factor √−1.
-    return checked(sp.Mul(*result.args) if result.is_Mul and any(arg.is_Mul for arg in result.args) else result)
+    return _checked_product(_power_by_primes(base, exponent))
 
 
 def _power_by_primes(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:

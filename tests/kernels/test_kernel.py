@@ -198,6 +198,7 @@ def test_a_part_that_cancelled_is_still_undefined_on_data(text):
     "build",
     [
         lambda: ka.kernel("norm(x-y)^a").normalized(),
+        lambda: ka.kernel("-norm(x-y)^a").normalized(),
         lambda: ka.kernel("-norm(x-y)").compose("log(x)").centered(),
         lambda: ka.kernel("dot(x,y)/(d-1)").on([3]).expr,
         lambda: ka.kernel("0^-a*x*y"),
