@@ -52,12 +52,12 @@ def features():
 def check():
     def python(*arguments):
         # `kalgebra check` exits 0 only if it has proved the kernel.
-        process = partial(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True)
-        return min(timed(process) for _ in range(6))
+        return timed(partial(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True))
 
-    theirs = python("-c", "import sympy")
     for formula in TEXTBOOK:
-        ours = python("-m", "kalgebra", "check", formula)
+        # Taking turns exposes both to the same noise.
+        turns = [(python("-m", "kalgebra", "check", formula), python("-c", "import sympy")) for _ in range(5)]
+        ours, theirs = np.min(turns, axis=0)
         goals = (f"at most {goal}× {verdict(ours <= goal * theirs)}" for goal in (2.5, 1.5))
         work, peer = f"`kalgebra check` of `{formula}`, whole process", f"`import sympy` {duration(theirs)}"
         print_row(work, duration(ours), peer, f"{ours / theirs:.1f}× as long", *goals, "", "")

@@ -63,11 +63,6 @@ case("`check_gram`, rows", 100)(lambda n: partial(ka.check_gram, ka.cauchy()(nor
 case("`assert_mercer`, examples", 10)(lambda n: partial(ka.testing.assert_mercer, ka.cauchy(), 3, max_examples=n))
 
 
-@case("`valid_range`, dimension", 3, small=1)
-def _(n):
-    return fresh(ka.valid_range, ka.kernel("exp(-norm(x-y)^p)", f"R^{n}"), "p")
-
-
 # Kernel values.
 def against(work, kernel, peer, function, columns=12):
     def make(n):
@@ -257,5 +252,6 @@ def _(n):
 
 
 # These have no size.
+CASES.append(("`valid_range`", (None,), None, lambda _: fresh(ka.valid_range, "exp(-norm(x-y)^p)", "p")))
 CASES.append(("`import kalgebra`", (None,), None, lambda _: command("-c", "import kalgebra")))
 CASES.append(("`kalgebra list`", (None,), None, lambda _: command("-m", "kalgebra", "list")))
