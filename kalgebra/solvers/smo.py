@@ -197,7 +197,7 @@ def _descend(
             residual = residuals[k] - step * (row_i[k] - row_j[k])
             residuals[k] = residual
             best = max(best, _key(residual + rise[k] - base, k))
-        i, j, steps = best & _LOW_BITS, -1, steps + 1
+        i, j, steps = int(best & _LOW_BITS), -1, steps + 1
     return steps
 
 
@@ -216,7 +216,7 @@ def _partner(
     for k in range(len(residuals)):
         slope, curvature = top - (residuals[k] + fall[k]), own + diagonal[k] - 2 * row[k]
         best = max(best, _key(slope * abs(slope) / (curvature if curvature > _FLAT else _FLAT), k))
-    j = best & _LOW_BITS
+    j = int(best & _LOW_BITS)
     if best < 0:
         return -1
     # The gap is at least this pair's slope, so it needs a look only when that slope is small.
@@ -226,7 +226,7 @@ def _partner(
     best = np.int64(j)
     for k in range(len(residuals)):
         best = max(best, _key(top - (residuals[k] + fall[k]), k))
-    worst = best & _LOW_BITS
+    worst = int(best & _LOW_BITS)
     if not top - (residuals[worst] + fall[worst]) > tolerance:
         return -1
     # Between equal points, rounding alone can promise a large gain.
