@@ -284,7 +284,7 @@ def test_the_progress_bar_goes_to_standard_error(capsys):
     assert "100%" in shown.err
 
 
-def test_ctrl_c_stops_a_fit_and_leaves_it_unfitted(monkeypatch):
+def test_ctrl_c_stops_a_fit_and_leaves_it_unfitted(monkeypatch, ctrl_c):
     X, y = blobs(12, 600)
     model, reports = ka.SVC().fit(X, y), []
 
