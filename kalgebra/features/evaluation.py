@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,8 +18,8 @@ from kalgebra.symbolic.monomials import Monomial, graded
 from kalgebra.symbolic.nodes import Component
 from kalgebra.symbolic.separable import Separation
 
-# Below this many values NumPy ends before Numba has loaded.
-_COMPILED_VALUES = 5_000_000
+# Below this many values NumPy ends before Numba has loaded. Once it has, a small share of them is enough.
+_COMPILED_VALUES, _SHARE_ONCE_LOADED = 5_000_000, 0.02
 _BLOCK_VALUES, _CACHED_VALUES = 2_000_000, 200_000
 
 
@@ -76,7 +77,8 @@ class Program:
         for position, atom in enumerate(self.atoms):
             atoms[:, position] = points[:, atom] if isinstance(atom, int) else atom(points, points[:1])[:, 0]
         fill = _fill
-        if len(points) * len(self.ratios) > _COMPILED_VALUES:
+        share = _SHARE_ONCE_LOADED if "kalgebra.numeric.interpreter" in sys.modules else 1
+        if len(points) * len(self.ratios) > share * _COMPILED_VALUES:
             from kalgebra.features.compiled import fill
 
         def block(rows: slice) -> None:

@@ -130,7 +130,7 @@ class _Machine:
         whole = (self.left + left_column).load(PANEL).equals(0.0).any().select(width & -PANEL, 0)
         with loop(whole, PANEL) as k:
             rows = ((self.left + (self.left_width * row + left_column + k)).load(PANEL) for row in range(ROWS))
-            union: Lanes = reduce(Lanes.__or__, [row.reinterpreted() for row in rows])
+            union = reduce(lambda a, b: a | b, [row.reinterpreted() for row in rows])
             flags = (~union.equals(0)).bits()
             for lane in range(PANEL):
                 (listed + count.get()).store(k + lane)
