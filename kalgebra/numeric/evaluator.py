@@ -68,8 +68,8 @@ class Evaluator:
 
     def gram(self, X: np.ndarray | Points, Y: np.ndarray | Points | None = None) -> np.ndarray:
         """The matrix k(xᵢ, yⱼ). Without Y, a symmetric formula gives an exactly symmetric matrix, with `diag` on it."""
+        gram = new_gram(len(X), len(X if Y is None else Y))
         job = _Job(self, X, X if Y is None else Y)
-        gram = new_gram(len(job.left), len(job.right))
         half = Y is None and _is_symmetric(self.reference.continued)
 
         def by_interpreter(rows: slice) -> bool:

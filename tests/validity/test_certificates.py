@@ -133,3 +133,13 @@ def test_limits():
         ka.verify(changed(certificate("-norm(x-y)"), POINTS, [["0"]] * (limits.WITNESS_POINTS + 1)))
     with pytest.raises(ka.CertificateError, match="budget"):
         ka.verify(_text("-x*y", "R"), budget=1e-7)
+
+
+@pytest.mark.parametrize(
+    "stored",
+    FIXTURE.with_name("certificates-format-1.jsonl").read_text(encoding="utf-8").splitlines(),
+    ids=lambda _: "",
+)
+def test_stored_certificates_still_verify(stored):
+    """Replay compares printed claims and notes, so a change to the printer or to a rule can break what users stored."""
+    assert ka.verify(stored) is True
