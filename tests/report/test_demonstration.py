@@ -52,7 +52,7 @@ def keys(demonstration):
         ("mean_set", None, "pd", {"means"}),
         ("intermediate_matching", None, "pd", {"vectors"}),
     ],
-    ids=str,
+    ids=lambda value: "" if isinstance(value, set) else str(value),
 )
 def test_every_check_of_a_proof_holds(formula, domain, claim, expected):
     demonstration = ka.demonstrate(proof_of(formula, domain, claim))
