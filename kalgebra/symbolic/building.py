@@ -185,6 +185,9 @@ def apply(function: Function, *args: sp.Expr) -> sp.Expr:
     # SymPy compares every two arguments, each time that it rebuilds the node.
     if function.arity is None and sum(len(function.node.make_args(arg)) for arg in args) > limits.EXTREMUM_ARGUMENTS:
         raise LimitError(f"{function.name} takes at most {limits.EXTREMUM_ARGUMENTS} arguments.")
+    if function.node is sp.Abs and args[0].is_number and args[0].is_negative:
+        # SymPy's Abs leaves signs inside the constant in a form that no text parses to.
+        return -args[0]
     if function.node is sp.Abs and not args[0].is_real:
         return _absolute(args[0])
     result = function.node(*args)

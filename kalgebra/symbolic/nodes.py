@@ -337,6 +337,8 @@ def exact(value: Any) -> sp.Expr:
         if abs(decimal.adjusted()) > limits.NUMBER_DIGITS:
             raise too_many_digits()
         return exact(Fraction(decimal))
+    elif getattr(value, "ndim", None) == 0 and hasattr(value, "__len__"):
+        return exact(value[()])
     raise ParameterError(f"Expected a finite real number, not {value!r}.")
 
 

@@ -164,7 +164,7 @@ class Style:
         if isinstance(value, sympy.Interval):
             text = interval_text(value)
             return text if self is PLAIN else self.prose(text.replace("inf", "∞").replace("-", "−"))
-        if isinstance(value, sympy.Expr) and value.is_finite is not False and not value.is_Matrix:
+        if isinstance(value, sympy.Expr) and value not in (sympy.oo, -sympy.oo) and not value.is_Matrix:
             return self.math.format(self.formula(value))
         if isinstance(value, tuple | list | sympy.Tuple):
             return f"({', '.join(map(self.value, value))})"

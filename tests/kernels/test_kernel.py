@@ -213,3 +213,12 @@ def test_centring_a_comparison_of_whole_points():
     k = ka.kernel("same(x,y)", "R^2").centered()
     np.testing.assert_array_equal(k([[0, 0], [0, 1], [1, 1]]), [[0, 0, 0], [0, 2, 1], [0, 1, 2]])
     assert ka.kernel(str(k), "R^2").expr == k.expr
+
+
+def test_a_parameter_may_be_any_numpy_number():
+    assert ka.gaussian(np.array(0.5)) == ka.gaussian(np.float32(0.5)) == gauss
+
+
+def test_the_absolute_value_of_a_constant_is_stored_as_it_is():
+    kernel = ka.kernel("abs(asinh(-1))*x*y")
+    assert ka.from_json(kernel.to_json()) == kernel
