@@ -13,7 +13,8 @@ from functools import cached_property, partial
 import sympy as sp
 
 from kalgebra import limits
-from kalgebra.features.maps import Step, free_ranges
+from kalgebra.features.inputs import free_ranges
+from kalgebra.features.maps import Step
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.kernels.tree import Construction, OnColumns, Power, Pullback, Sum, Times
 from kalgebra.symbolic.congruence import Square, denominators, squares

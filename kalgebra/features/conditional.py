@@ -13,8 +13,9 @@ import sympy as sp
 
 from kalgebra.errors import FeatureMapError
 from kalgebra.features.derive import InfiniteRank, finite_map, fixed
+from kalgebra.features.inputs import as_kernel, generator, require_unrefuted
 from kalgebra.features.low_rank import LowRankMap, nonempty, pivoted_cholesky
-from kalgebra.features.maps import FeatureMap, Step, as_kernel, generator, require_unrefuted
+from kalgebra.features.maps import FeatureMap, Step
 from kalgebra.kernels.kernel import Kernel
 
 # With neither a rank nor a tolerance, the representation is exact on the data up to this share of the trace.

@@ -10,7 +10,7 @@ import sympy as sp
 from sympy import S
 
 from kalgebra.features.closure import Asymmetric, factorise, sign_of
-from kalgebra.features.maps import free_ranges
+from kalgebra.features.inputs import free_ranges
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.symbolic.congruence import tidy
 from kalgebra.symbolic.domains import Interval, Sphere

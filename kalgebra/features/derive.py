@@ -9,7 +9,8 @@ import sympy as sp
 from kalgebra.errors import FeatureMapError, LimitError
 from kalgebra.features.closure import Asymmetric
 from kalgebra.features.explicit import APPROXIMATIONS, ExplicitMap, Indefinite
-from kalgebra.features.maps import as_kernel, require_defined, shortened
+from kalgebra.features.inputs import as_kernel, require_defined
+from kalgebra.features.maps import shortened
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.symbolic.congruence import Undecided
 from kalgebra.symbolic.monomials import TooLarge

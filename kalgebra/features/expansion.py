@@ -8,7 +8,7 @@ import sympy as sp
 from sympy import S
 
 from kalgebra.features.closure import WORK, Asymmetric, factorise
-from kalgebra.features.maps import free_ranges
+from kalgebra.features.inputs import free_ranges
 from kalgebra.features.series import Composition, Diverges, Exponential, Finite, Product, Series, Sum, t
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.symbolic.functions import function_of

@@ -15,7 +15,8 @@ from kalgebra import limits
 from kalgebra.errors import FeatureMapError, LimitError, ParameterError
 from kalgebra.features.closure import WORK, Asymmetric, Factorisation, Walk, factorise
 from kalgebra.features.counting import CEILING, count, most_terms
-from kalgebra.features.maps import FeatureMap, Step, count_text, free_ranges
+from kalgebra.features.inputs import free_ranges
+from kalgebra.features.maps import FeatureMap, Step, count_text
 from kalgebra.kernels.evaluation import float_values
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.symbolic.monomials import Budget, Monomial, Polynomial, TooLarge, accumulate

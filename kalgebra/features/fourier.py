@@ -10,15 +10,8 @@ import sympy as sp
 from kalgebra import limits
 from kalgebra.errors import DataError, FeatureMapError
 from kalgebra.features.distances import NoSpectrum
-from kalgebra.features.maps import (
-    FeatureMap,
-    Step,
-    as_kernel,
-    generator,
-    require_defined,
-    require_memory,
-    shortened,
-)
+from kalgebra.features.inputs import as_kernel, generator, require_defined, require_memory
+from kalgebra.features.maps import FeatureMap, Step, shortened
 from kalgebra.features.randomness import Source
 from kalgebra.features.spectrum import Measure, spectral_measure
 from kalgebra.kernels.evaluation import float_values

@@ -19,7 +19,8 @@ from kalgebra.features.bounds import domain_radius, require_points
 from kalgebra.features.closure import Walk
 from kalgebra.features.expansion import expand
 from kalgebra.features.explicit import APPROXIMATIONS, ExplicitMap, Indefinite, column_latex
-from kalgebra.features.maps import FeatureMap, Step, free_ranges
+from kalgebra.features.inputs import free_ranges
+from kalgebra.features.maps import FeatureMap, Step
 from kalgebra.features.series import Diverges, Legend, Series, tail_bounds
 from kalgebra.kernels.evaluation import float_values
 from kalgebra.kernels.kernel import Kernel

@@ -15,14 +15,8 @@ from scipy.linalg import blas, eigh, solve_triangular
 
 from kalgebra import limits
 from kalgebra.errors import DataError, InvalidKernelError, ParameterError
-from kalgebra.features.maps import (
-    FeatureMap,
-    Step,
-    as_kernel,
-    generator,
-    require_memory,
-    require_unrefuted,
-)
+from kalgebra.features.inputs import as_kernel, generator, require_memory, require_unrefuted
+from kalgebra.features.maps import FeatureMap, Step
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.numeric.threads import run_tasks, split
 from kalgebra.options import real_number, whole_number

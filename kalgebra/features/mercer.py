@@ -15,7 +15,8 @@ from scipy.linalg import eigh
 
 from kalgebra import limits
 from kalgebra.errors import DomainError, FeatureMapError, InvalidKernelError, LimitError
-from kalgebra.features.maps import FeatureMap, Step, as_kernel, require_unrefuted
+from kalgebra.features.inputs import as_kernel, require_unrefuted
+from kalgebra.features.maps import FeatureMap, Step
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.numeric.quadrature import Box, bounding_box, box_rule, nodes_per_axis
 from kalgebra.numeric.threads import split

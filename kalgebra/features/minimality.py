@@ -9,7 +9,7 @@ import sympy as sp
 from flint import arb, arb_mat
 
 from kalgebra.features.closure import Factorisation
-from kalgebra.features.maps import free_ranges
+from kalgebra.features.inputs import free_ranges
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.numeric.balls import enclose
 from kalgebra.symbolic.precision import working_precision

@@ -22,7 +22,8 @@ from sympy import S
 from kalgebra.features.bounds import ball, largest_diagonal, least, supremum
 from kalgebra.features.closure import Factorisation, Walk
 from kalgebra.features.counting import has_interior
-from kalgebra.features.maps import Step, free_ranges
+from kalgebra.features.inputs import free_ranges
+from kalgebra.features.maps import Step
 from kalgebra.features.taylor import taylor_coefficient
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.symbolic.functions import function_of

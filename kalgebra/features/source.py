@@ -11,7 +11,7 @@ import sympy as sp
 from sympy.printing.numpy import SciPyPrinter
 
 from kalgebra.errors import FeatureMapError, ParameterError
-from kalgebra.features.maps import free_ranges
+from kalgebra.features.inputs import free_ranges
 from kalgebra.symbolic.functions import matern, spherical_mean, step
 from kalgebra.symbolic.nodes import Component, Point, Reduction, Total
 from kalgebra.symbolic.singularities import Filled, remove_singularities

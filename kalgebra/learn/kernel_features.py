@@ -12,8 +12,9 @@ from kalgebra.features.conditional import ConditionalMap
 from kalgebra.features.derive import InfiniteRank, feature_map, finite_map, fixed
 from kalgebra.features.explicit import ExplicitMap
 from kalgebra.features.fourier import fourier_features
+from kalgebra.features.inputs import as_kernel, require_memory
 from kalgebra.features.low_rank import DEFAULT_RANK, fit_low_rank
-from kalgebra.features.maps import FeatureMap, as_kernel, require_memory
+from kalgebra.features.maps import FeatureMap
 from kalgebra.features.mercer import mercer_features
 from kalgebra.learn.base import KernelEstimator
 from kalgebra.learn.inputs import data_errors
