@@ -13,7 +13,6 @@ from functools import cached_property, partial
 import sympy as sp
 
 from kalgebra import limits
-from kalgebra.features.inputs import free_ranges
 from kalgebra.features.maps import Step
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.kernels.tree import Construction, OnColumns, Power, Pullback, Sum, Times
@@ -145,7 +144,7 @@ class Walk:
 
     def __init__(self, kernel: Kernel, domain: Domain, budget: Budget) -> None:
         self.kernel, self.budget = kernel, budget
-        self.separator = Separator(domain, budget, known=free_ranges(kernel))
+        self.separator = Separator(domain, budget, known=kernel.free_ranges)
         self.steps: list[Step] = []
 
     def construction(self, node: Construction) -> Polynomial:

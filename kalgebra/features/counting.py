@@ -10,7 +10,6 @@ import sympy as sp
 from sympy import S
 
 from kalgebra.features.closure import Asymmetric, factorise, sign_of
-from kalgebra.features.inputs import free_ranges
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.symbolic.congruence import tidy
 from kalgebra.symbolic.domains import Interval, Sphere
@@ -67,7 +66,7 @@ def _built(expr: sp.Expr, kernel: Kernel) -> int | None:
 
 def _positive(terms: Iterable[tuple[sp.Expr, object]], kernel: Kernel) -> bool:
     """Whether no weight is negative, for the values of free parameters that make the kernel PD."""
-    return all(sign_of(weight, free_ranges(kernel)) >= 0 for weight in {weight for weight, _ in terms})
+    return all(sign_of(weight, kernel.free_ranges) >= 0 for weight in {weight for weight, _ in terms})
 
 
 def _power(expr: sp.Expr, kernel: Kernel) -> int | None:
@@ -95,7 +94,7 @@ def _product(expr: sp.Expr, kernel: Kernel) -> int | None:
     if (
         swap(left) != right
         or not _positive([(scale, None)], kernel)
-        or not proves(left, "!=", domain, free_ranges(kernel))
+        or not proves(left, "!=", domain, kernel.free_ranges)
     ):
         return None
     if len(groups[BOTH]) == 1:

@@ -8,7 +8,6 @@ import sympy as sp
 from sympy import S
 
 from kalgebra.features.closure import WORK, Asymmetric, factorise
-from kalgebra.features.inputs import free_ranges
 from kalgebra.features.series import Composition, Diverges, Exponential, Finite, Product, Series, Sum, t
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.symbolic.functions import function_of
@@ -35,7 +34,7 @@ class _Expansion:
     def __init__(self, kernel: Kernel, by_degree: bool) -> None:
         self.kernel, self.by_degree = kernel, by_degree
         self.budget = Budget(2 * WORK)
-        self.separator = Separator(kernel.domain, self.budget, known=free_ranges(kernel))
+        self.separator = Separator(kernel.domain, self.budget, known=kernel.free_ranges)
 
     def series(self, expr: sp.Expr) -> Series:
         if self._separates(expr):
@@ -55,7 +54,7 @@ class _Expansion:
         if is_polynomial(expr) and expr.exp <= _MOST_FACTORS:
             return Product(expr, [self.series(expr.base)] * int(expr.exp))
         base, exponent = expr.as_base_exp()
-        if not sides(base) and proves(base, ">", None, free_ranges(self.kernel)):
+        if not sides(base) and proves(base, ">", None, self.kernel.free_ranges):
             return self._exponential(expr, exponent * sp.log(base))
         if expr.is_Pow and not sides(exponent):
             scale, argument = self._near_one(base, expr)
@@ -77,7 +76,7 @@ class _Expansion:
         series = Composition(expr, profile, inner)
         if series.reach is not S.Infinity:
             margin = series.reach - inner.sign * diagonal(inner.expr)
-            if not (inner.sign and proves(margin, ">=", self.kernel.domain, free_ranges(self.kernel))):
+            if not (inner.sign and proves(margin, ">=", self.kernel.domain, self.kernel.free_ranges)):
                 raise Diverges(expr)
         return series
 
@@ -105,7 +104,7 @@ class _Expansion:
     def _near_one(self, expr: sp.Expr, whole: sp.Expr) -> tuple[sp.Expr, Series]:
         """c > 0 and the series of a PD kernel k, with expr = c·(1 − k)."""
         scale, rest = expr.as_independent(x, y, as_Add=True)
-        if proves(scale, ">", None, free_ranges(self.kernel)) and (series := self.series(-rest / scale)).sign == 1:
+        if proves(scale, ">", None, self.kernel.free_ranges) and (series := self.series(-rest / scale)).sign == 1:
             return scale, series
         raise NotSeparable(whole)
 

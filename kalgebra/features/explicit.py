@@ -15,7 +15,6 @@ from kalgebra import limits
 from kalgebra.errors import FeatureMapError, LimitError, ParameterError
 from kalgebra.features.closure import WORK, Asymmetric, Factorisation, Walk, factorise
 from kalgebra.features.counting import CEILING, count, most_terms
-from kalgebra.features.inputs import free_ranges
 from kalgebra.features.maps import FeatureMap, Step, count_text
 from kalgebra.kernels.evaluation import float_values
 from kalgebra.kernels.kernel import Kernel
@@ -108,7 +107,7 @@ class ExplicitMap(FeatureMap):
         return found
 
     def _require_definite(self, found: Factorisation) -> None:
-        known = free_ranges(self.kernel)
+        known = self.kernel.free_ranges
         if (pivot := found.negative(known)) is not None:
             claim = "conditionally positive definite" if self.conditional else "positive definite"
             raise Indefinite(
@@ -142,17 +141,17 @@ class ExplicitMap(FeatureMap):
     @cached_property
     def conditions(self) -> tuple[sp.Basic, ...]:
         """What the free parameters must meet for the features to be real and finite."""
-        return () if self.is_too_large else self.factorisation.conditions(free_ranges(self.kernel))
+        return () if self.is_too_large else self.factorisation.conditions(self.kernel.free_ranges)
 
     @cached_property
     def signs(self) -> np.ndarray:
-        return np.array(self.factorisation.signs(free_ranges(self.kernel)), dtype=float)
+        return np.array(self.factorisation.signs(self.kernel.free_ranges), dtype=float)
 
     @cached_property
     def features(self) -> list[sp.Expr]:
         """The features, as formulas in x[0], x[1], ..., or in x for points of dimension 1."""
         found = self.factorisation
-        separation, known = found.separation, free_ranges(self.kernel)
+        separation, known = found.separation, self.kernel.free_ranges
         atoms = [self._spelled(atom) for atom in separation.atoms]
         powers = {pair: atoms[pair[0]] ** pair[1] for pair in set().union(*separation.functions)}
         pivots, choices = found.distinct_pivots

@@ -19,7 +19,6 @@ from kalgebra.features.bounds import domain_radius, require_points
 from kalgebra.features.closure import Walk
 from kalgebra.features.expansion import expand
 from kalgebra.features.explicit import APPROXIMATIONS, ExplicitMap, Indefinite, column_latex
-from kalgebra.features.inputs import free_ranges
 from kalgebra.features.maps import FeatureMap, Step
 from kalgebra.features.series import Diverges, Legend, Series, tail_bounds
 from kalgebra.kernels.evaluation import float_values
@@ -203,7 +202,7 @@ class TruncatedMap(ExplicitMap):
         return TruncatedMap(kernel, expand(kernel), self.order, self._asked)
 
     def _lines(self, limit: int) -> list[str]:
-        if free_ranges(self.kernel):
+        if self.kernel.free_ranges:
             return super()._lines(limit)
         bound = f"  |K(x, y) − φ(x)ᵀφ(y)| ≤ {self.error_bound:.4g} for ‖x‖, ‖y‖ ≤ {self.radius:.6g}"
         return [*super()._lines(limit), bound]

@@ -42,16 +42,12 @@ def as_kernel(kernel: Kernel | str | sp.Expr, dim: int | None = None) -> Kernel:
     return kernel.restricted(Domain(whole_number("dim", dim, 1, limits.DIMENSION)))
 
 
-def free_ranges(kernel: Kernel) -> dict[sp.Symbol, sp.Interval]:
-    return {p.symbol: p.range.as_set() for p in kernel.parameters if p.value is None}
-
-
 def require_defined(kernel: Kernel, allow_poles: bool = False) -> None:
     """Raise unless the formula is proved real and finite. Conditions on free parameters alone wait for values.
 
     A finite sum of products may have poles, as ⟨x, y⟩/(‖x‖‖y‖) has at 0: its features have the same ones.
     """
-    known = free_ranges(kernel)
+    known = kernel.free_ranges
     needed = [r for r in kernel.requirements if not (known and r.subject.free_symbols <= known.keys())]
     if allow_poles:
         needed = [replace(r, relation=">=") for r in needed if r.relation != "!="]

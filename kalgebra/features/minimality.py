@@ -9,7 +9,6 @@ import sympy as sp
 from flint import arb, arb_mat
 
 from kalgebra.features.closure import Factorisation
-from kalgebra.features.inputs import free_ranges
 from kalgebra.kernels.kernel import Kernel
 from kalgebra.numeric.balls import enclose
 from kalgebra.symbolic.precision import working_precision
@@ -22,7 +21,7 @@ def proved_independent(found: Factorisation, kernel: Kernel) -> bool:
     separation, size = found.separation, len(found.squares)
     if separation.complete or not size:
         return True
-    if size > _MOST_FEATURES or free_ranges(kernel) or not kernel.domain.is_numeric:
+    if size > _MOST_FEATURES or kernel.free_ranges or not kernel.domain.is_numeric:
         return False
     bits = 256 + 32 * size
     rows = []

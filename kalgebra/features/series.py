@@ -22,7 +22,6 @@ from sympy import S
 from kalgebra.features.bounds import ball, largest_diagonal, least, supremum
 from kalgebra.features.closure import Factorisation, Walk
 from kalgebra.features.counting import has_interior
-from kalgebra.features.inputs import free_ranges
 from kalgebra.features.maps import Step
 from kalgebra.features.taylor import taylor_coefficient
 from kalgebra.kernels.kernel import Kernel
@@ -94,7 +93,7 @@ class Finite(Series):
 
     @cached_property
     def sign(self) -> int:  # type: ignore[override]
-        signs = set(self.found.pivot_signs(free_ranges(self.kernel)))
+        signs = set(self.found.pivot_signs(self.kernel.free_ranges))
         return 0 if len(signs) > 1 else min(signs, default=1)
 
     @cached_property

@@ -11,7 +11,6 @@ import sympy as sp
 from sympy.printing.numpy import SciPyPrinter
 
 from kalgebra.errors import FeatureMapError, ParameterError
-from kalgebra.features.inputs import free_ranges
 from kalgebra.symbolic.functions import matern, spherical_mean, step
 from kalgebra.symbolic.nodes import Component, Point, Reduction, Total
 from kalgebra.symbolic.singularities import Filled, remove_singularities
@@ -73,7 +72,7 @@ def numpy_source(phi: ExplicitMap, name: str) -> str:
         raise ParameterError(f"{name!r} cannot name the generated function. Choose a Python identifier.")
     kernel, dim = phi.kernel, phi.kernel.domain.min_dim
     names: dict[sp.Symbol, str] = {}
-    for symbol in free_ranges(kernel):
+    for symbol in kernel.free_ranges:
         argument = re.sub(r"\W|^(?=\d)", "_", symbol.name, flags=re.ASCII)
         while keyword.iskeyword(argument) or argument in _TAKEN or argument in names.values():
             argument += "_"

@@ -61,6 +61,11 @@ class Kernel:
         """The exact value of each bound parameter."""
         return {p.symbol: p.value for p in self.parameters if p.value is not None}
 
+    @property
+    def free_ranges(self) -> dict[sp.Symbol, sp.Interval]:
+        """The range of each parameter that has no value."""
+        return {p.symbol: p.range.as_set() for p in self.parameters if p.value is None}
+
     @cached_property
     def bound(self) -> sp.Expr:
         """`expr` with the bound parameters replaced by their exact values."""

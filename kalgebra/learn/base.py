@@ -74,9 +74,7 @@ def _read(text: str) -> Kernel | GammaFromData:
         return GammaFromData(CATALOGUE["gaussian"]())
     if text == "poly":
         return GammaFromData(build_kernel("(gamma*dot(x,y) + coef0)^3", gamma=1, coef0=0))
-    if text in CATALOGUE:
-        return CATALOGUE[text]()
-    if text.isidentifier():
+    if text.isidentifier() and text not in CATALOGUE:
         raise ParameterError(
             f'No kernel is named "{text}". Give a formula in x and y, "rbf", "poly" or a name from `kalgebra list`.'
         )

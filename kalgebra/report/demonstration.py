@@ -146,7 +146,7 @@ def _evidence(source: Any) -> tuple[Result | None, Proof | None, Counterexample 
 
 
 def _goal(k: Kernel) -> Claim:
-    return Claim("pd", k.bound, k.domain, tuple((p.symbol, p.range.as_set()) for p in k.parameters if p.value is None))
+    return Claim("pd", k.bound, k.domain, tuple(k.free_ranges.items()))
 
 
 def _given_points(X: Any, goal: Claim) -> Points:

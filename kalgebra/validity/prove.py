@@ -39,8 +39,7 @@ def _root(k: Kernel, kind: str, ranges: Ranges | None = None) -> tuple[Claim, Co
     """The claim about a kernel, and what its whole formula, as first written, needs to be real and finite."""
     if kind not in ("pd", "cpd"):
         raise KalgebraError(f"Cannot prove {kind!r}. The claims are 'pd' and 'cpd'.")
-    free = [record for record in k.parameters if record.value is None]
-    declared = tuple((record.symbol, record.range.as_set()) for record in sorted(free, key=lambda record: record.name))
+    declared = tuple(sorted(k.free_ranges.items(), key=lambda entry: entry[0].name))
     goal = Claim(kind, k.bound, k.domain, declared if ranges is None else ranges)
     return goal, definedness(goal, k.requirements)
 
